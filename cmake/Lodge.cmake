@@ -1,0 +1,38 @@
+# Compiler settings, and the functions that each folder's CMakeLists.txt is written with.
+
+# Assertions guard our own mistakes, and stay on in every build.
+foreach(type RELEASE RELWITHDEBINFO MINSIZEREL)
+    string(REPLACE "-DNDEBUG" "" CMAKE_C_FLAGS_${type} "${CMAKE_C_FLAGS_${type}}")
+endforeach()
+
+add_compile_definitions(_GNU_SOURCE LODGE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wvla -Wformat=2 -Wno-unused-parameter
+    -Wno-missing-field-initializers -ffunction-sections -fdata-sections -fstack-protector-strong)
+add_link_options(-Wl,--gc-sections,-z,relro,-z,now)
+if(LODGE_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(LODGE_SANITIZE)
+    add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all
+        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+include_directories(${PROJECT_SOURCE_DIR}/src)
+
+# lodge_library(NAME SOURCES file... [LINKS library...]) makes the static library lodge_NAME.
+function(lodge_library name)
+    cmake_parse_arguments(arg "" "" "SOURCES;LINKS" ${ARGN})
+    add_library(lodge_${name} STATIC ${arg_SOURCES})
+    target_link_libraries(lodge_${name} PUBLIC ${arg_LINKS})
+endfunction()
+
+# lodge_test(NAME SOURCES file... [LINKS library...]) makes a cmocka program that ctest runs.
+function(lodge_test name)
+    cmake_parse_arguments(arg "" "" "SOURCES;LINKS" ${ARGN})
+    add_executable(${name}_test ${arg_SOURCES})
+    target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+    target_link_libraries(${name}_test PRIVATE ${arg_LINKS} shared_libraries PkgConfig::cmocka)
+    set_target_properties(${name}_test PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()

@@ -1,0 +1,49 @@
+/* A cluster: makes its servers what the matcher wants, and reports what they are. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <uv.h>
+
+#include "base/error.h"
+
+struct cluster;
+
+struct cluster_options {
+    const char *const *matcher_urls;
+    size_t matcher_url_count;
+    const char *token;
+    const char *name; /* NULL: one is made up once, and kept in the data folder */
+    const char *region;
+    const char *provider;
+    const char *data_dir; /* made if missing, and locked against a second cluster */
+    const char *keeper_path;
+    const char *public_host; /* NULL: this machine's address on the way to the matcher */
+    uint16_t first_port;
+    uint16_t last_port;
+    /* Joins a matcher whose store is not the one that the data folder remembers. */
+    bool accepts_new_store;
+    /* Files and folders, beside data_dir, that games must not reach. They need not exist. */
+    const char *const *hidden_paths;
+    size_t hidden_path_count;
+
+    /* Either may be NULL. The matcher has accepted the cluster, on this or a later link. */
+    void (*on_welcome)(void *context);
+    /* Before its first welcome, the matcher refused it for a reason that trying again cannot
+     * mend, such as a wrong token. After a welcome, the cluster logs it and keeps trying. */
+    void (*on_refused)(const struct error *why, void *context);
+    void *context;
+};
+
+/* Copies the options, adopts the servers that it finds running, and starts to dial. */
+struct cluster *cluster_new(uv_loop_t *loop, const struct cluster_options *options,
+                            struct error *err);
+
+/* Stops every server of its own accord, and starts no more. `on_stopped` runs once all are gone
+ * and, if the matcher is within reach, their endings and logs are handed in. */
+void cluster_stop_servers(struct cluster *cluster, void (*on_stopped)(void *context),
+                          void *context);
+
+/* Leaves the servers running. Frees itself as its handles close, after which the loop can end. */
+void cluster_close(struct cluster *cluster);

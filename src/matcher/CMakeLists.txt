@@ -1,0 +1,3 @@
+foreach(folder blobs transfer)
+    add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,25 @@
+/* The matcher's large, immutable data, in a folder. Calls block, and are safe from any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct blobs;
+
+/* Makes the folder if it is missing, and clears what interrupted uploads left. */
+struct blobs *blobs_new(const char *path, struct error *err);
+void blobs_free(struct blobs *blobs);
+
+/* Whether the build is whole: its index and every chunk are stored. */
+bool blobs_has_build(struct blobs *blobs, const char *build);
+
+/* Named blobs, such as "logs/SERVER". A name is a folder and a file that we chose, never users'
+ * text. What is put is durable when the call returns. */
+bool blobs_put(struct blobs *blobs, const char *name, const void *bytes, size_t length,
+               struct error *err);
+/* Appends up to `max_bytes` from `offset`; none past the end. A missing blob fails with ENOENT. */
+bool blobs_read(struct blobs *blobs, const char *name, uint64_t offset, size_t max_bytes,
+                struct buffer *out, struct error *err);

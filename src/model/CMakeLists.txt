@@ -1,0 +1,7 @@
+lodge_library(model SOURCES ending.c launch.c message.c names.c observed.c port.c wanted.c
+    LINKS lodge_base)
+
+# Apart, so that the keeper links no YAML parser.
+add_subdirectory(manifest)
+# What a cluster and its keepers agree on beyond the link.
+add_subdirectory(folder)

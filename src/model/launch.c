@@ -1,0 +1,108 @@
+#include "model/launch.h"
+
+#include <signal.h>
+
+#include "base/json_writer.h"
+#include "base/text.h"
+
+const char *const ready_type_names[] = {
+    [READY_PORT] = "port",
+    [READY_LOG] = "log",
+    [READY_PROBE] = "probe",
+};
+
+bool launch_counts_players(const struct launch *launch)
+{
+    return launch->players.joined != NULL;
+}
+
+static void put_optional(struct buffer *out, const char *key, const char *text)
+{
+    if (text != NULL)
+        json_put_string(out, key, text);
+}
+
+void launch_write(struct buffer *out, const char *key, const struct launch *launch)
+{
+    json_open_object(out, key);
+    json_put_strings(out, "command", launch->command, launch->command_count);
+    json_open_object(out, "env");
+    for (size_t i = 0; i < launch->env_count; i++)
+        json_put_string(out, launch->env[i].name, launch->env[i].value);
+    json_close_object(out);
+    ports_write(out, "ports", launch->ports);
+
+    json_put_string(out, "ready_type", ready_type_names[launch->ready.type]);
+    json_put_int(out, "ready_timeout_ms", launch->ready.timeout_ms);
+    put_optional(out, "ready_pattern", launch->ready.pattern);
+    put_optional(out, "ready_send", launch->ready.send_hex);
+    put_optional(out, "ready_expect", launch->ready.expect_hex);
+
+    put_optional(out, "players_joined", launch->players.joined);
+    put_optional(out, "players_left", launch->players.left);
+
+    json_put_int(out, "stop_signal", launch->stop.signal);
+    put_optional(out, "stop_stdin", launch->stop.stdin_line);
+    json_put_int(out, "stop_grace_ms", launch->stop.grace_ms);
+    json_close_object(out);
+}
+
+static bool read_command(struct launch *launch, struct arena *arena, const json_t *array,
+                         struct error *err)
+{
+    size_t count = json_array_size(array);
+    const char **command = arena_array(arena, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        command[i] = arena_string(arena, json_string_value(json_array_get(array, i)));
+        if (command[i] == NULL)
+            return error_set(err, "the command holds something that is not text");
+    }
+    launch->command = command;
+    launch->command_count = count;
+    return count > 0 || error_set(err, "there is no command");
+}
+
+static void read_env(struct launch *launch, struct arena *arena, json_t *object)
+{
+    struct variable *env = arena_array(arena, struct variable, json_object_size(object));
+    const char *name;
+    json_t *value;
+    json_object_foreach (object, name, value) {
+        if (json_is_string(value))
+            env[launch->env_count++] = (struct variable){
+                .name = arena_string(arena, name),
+                .value = arena_string(arena, json_string_value(value)),
+            };
+    }
+    launch->env = env;
+}
+
+static const char *get_optional(struct arena *arena, const json_t *object, const char *key)
+{
+    return arena_string(arena, json_get_string(object, key, NULL));
+}
+
+bool launch_read(struct launch *launch, struct arena *arena, const json_t *object,
+                 struct error *err)
+{
+    const char *type_name = json_get_string(object, "ready_type", "port");
+    int type = text_index(ready_type_names, ARRAY_LENGTH(ready_type_names), type_name);
+    if (type < 0)
+        return error_set(err, "this version of Lodge has no ready type `%s`", type_name);
+
+    *launch = (struct launch){
+        .ready.type = (enum ready_type)type,
+        .ready.timeout_ms = json_get_int(object, "ready_timeout_ms", 0),
+        .ready.pattern = get_optional(arena, object, "ready_pattern"),
+        .ready.send_hex = get_optional(arena, object, "ready_send"),
+        .ready.expect_hex = get_optional(arena, object, "ready_expect"),
+        .players.joined = get_optional(arena, object, "players_joined"),
+        .players.left = get_optional(arena, object, "players_left"),
+        .stop.signal = (int)json_get_int(object, "stop_signal", SIGTERM),
+        .stop.stdin_line = get_optional(arena, object, "stop_stdin"),
+        .stop.grace_ms = json_get_int(object, "stop_grace_ms", 0),
+    };
+    read_env(launch, arena, json_object_get(object, "env"));
+    return read_command(launch, arena, json_object_get(object, "command"), err) &&
+           ports_read(&launch->ports, arena, json_object_get(object, "ports"), err);
+}

@@ -1,0 +1,57 @@
+/* lodge.yaml, checked and with its defaults filled in. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/heap.h"
+#include "model/launch.h"
+
+#define DEFAULT_PROFILE "default"
+
+enum {
+    MANIFEST_MAX_BYTES = 256 * 1024,
+    DEFAULT_DRAIN_TIMEOUT_MS = 60 * 60 * 1000,
+};
+
+/* The manifest's top level, with one profile's overrides applied. */
+struct profile {
+    const char *name;
+    struct launch launch;
+    uint32_t max_players; /* 0: no limit */
+    uint32_t warm;
+    bool uses_room;        /* its command or env names ${ROOM} or ${ROOM_CONFIG} */
+    bool uses_room_config; /* the latter */
+};
+
+struct manifest {
+    struct arena arena;
+    const char *source; /* the file as UTF-8 text, which parses to the same manifest */
+    const char *app;
+    const struct profile *profiles; /* the default one first */
+    size_t profile_count;
+
+    uint32_t max_servers;
+    int64_t queue_timeout_ms;
+    /* NEVER where the manifest turns them off. */
+    int64_t idle_timeout_ms;
+    int64_t max_lifetime_ms;
+    int64_t drain_timeout_ms;
+
+    /* What is allowed but probably not meant, each a sentence for the person who deploys. */
+    const char *const *warnings;
+    size_t warning_count;
+};
+
+/* Does no I/O. NULL on failure, with a message that starts "FILE_NAME:LINE: ". */
+struct manifest *manifest_parse(const char *file_name, const char *bytes, size_t length,
+                                struct error *err);
+void manifest_free(struct manifest *manifest);
+
+/* NULL if it has no such profile. */
+const struct profile *manifest_profile(const struct manifest *manifest, const char *name);
+
+/* Whether a file's name is one that a manifest goes by: lodge.yaml or lodge.yml, in any case. */
+bool manifest_is_file_name(const char *name);

@@ -1,0 +1,45 @@
+#include "model/names.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
+bool name_check(const char *kind, const char *name, struct error *err)
+{
+    size_t length = strlen(name);
+    if (length == 0)
+        return error_set(err, "the %s name is empty", kind);
+    if (length > NAME_MAX_LENGTH)
+        return error_set(err, "the %s name is longer than the limit of %d characters", kind,
+                         NAME_MAX_LENGTH);
+    if (strspn(name, LETTERS_AND_DIGITS) == 0 || strspn(name, LETTERS_AND_DIGITS "-_.") != length)
+        return error_set(err,
+                         "`%s` is not a valid %s name: use letters, digits, `-`, `_` and `.`, "
+                         "and start with a letter or digit",
+                         name, kind);
+    return true;
+}
+
+bool room_name_check(const char *name, struct error *err)
+{
+    if (*name == '\0')
+        return error_set(err, "the room's name is empty");
+    if (!utf8_is_valid(name, strlen(name)))
+        return error_set(err, "the room's name is not UTF-8");
+    if (utf8_count_characters(name) > ROOM_NAME_MAX_CHARACTERS)
+        return error_set(err, "the room's name is longer than the limit of %d characters",
+                         ROOM_NAME_MAX_CHARACTERS);
+    if (text_has_control(name))
+        return error_set(err, "the room's name holds a control character");
+    /* HTTP clients take these out of a URL, so the room could never be looked up or ended. */
+    if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return error_set(err, "a room cannot be named `%s`", name);
+    return true;
+}
+
+bool build_id_is_valid(const char *text)
+{
+    return strspn(text, "0123456789abcdef") == BUILD_ID_LENGTH && text[BUILD_ID_LENGTH] == '\0';
+}

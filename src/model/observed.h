@@ -1,0 +1,53 @@
+/* The whole of what is known about one server. It travels up from the keeper to the cluster and
+ * on to the matcher. Revisions rise within one link, and the highest wins. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/id.h"
+#include "model/ending.h"
+#include "model/port.h"
+
+enum {
+    PLAYERS_UNKNOWN = -1,
+    LOG_TAIL_MAX_BYTES = 4096,
+};
+
+/* A server only ever moves down this list. */
+enum observed_state {
+    OBSERVED_STARTING,
+    OBSERVED_READY,
+    OBSERVED_STOPPING,
+    OBSERVED_GONE, /* none of its processes is left, and its ports are free */
+};
+
+/* A room that the game has been given: the rooms file holds it. */
+struct observed_room {
+    uint64_t run;
+    int32_t players; /* or PLAYERS_UNKNOWN */
+};
+
+struct observed {
+    struct id server;
+    uint64_t revision;
+    enum observed_state state;
+    int32_t pid; /* the game's, on its machine; 0 before it is started */
+
+    /* What it runs, so that a matcher whose store lacks the server can adopt it. "" if unknown. */
+    const char *app;
+    uint32_t release;
+    const char *profile;
+
+    const char *host; /* where players reach it; "" and no ports until they are chosen */
+    struct ports ports;
+    const struct observed_room *rooms;
+    size_t room_count;
+
+    /* Only once it is gone. */
+    struct ending end;
+    const char *log_tail; /* the last lines of its log, without their times; or NULL */
+};
+
+void observed_write(struct buffer *out, const char *key, const struct observed *observed);
+bool observed_read(struct observed *observed, struct arena *arena, const json_t *object,
+                   struct error *err);

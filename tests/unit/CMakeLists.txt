@@ -1,0 +1,3 @@
+foreach(folder base net model files keeper cluster matcher cli)
+    add_subdirectory(${folder})
+endforeach()
