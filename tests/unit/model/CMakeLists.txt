@@ -1,0 +1,2 @@
+add_subdirectory(manifest)
+add_subdirectory(folder)
