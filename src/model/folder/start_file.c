@@ -1,0 +1,117 @@
+#include "model/folder/start_file.h"
+
+#include <sys/socket.h>
+
+#include "base/file.h"
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "base/units.h"
+
+/* A start file holds a wanted record, which is no larger than a link's largest message. */
+#define FOLDER_FILE_MAX_BYTES (65 * MIB)
+
+/* No process outlives a power cut, so neither file waits for the disk. */
+static bool write_json(int folder_fd, const char *name, const struct buffer *json,
+                       struct error *err)
+{
+    return file_replace(folder_fd, name, json->data, json->length, 0600, SURVIVES_KILL, err);
+}
+
+static json_t *read_json(int folder_fd, const char *name, struct error *err)
+{
+    auto_buffer struct buffer text = {0};
+    if (!file_read(&text, folder_fd, name, FOLDER_FILE_MAX_BYTES, err))
+        return NULL;
+    json_t *root = json_parse(buffer_text(&text), text.length, err);
+    if (root == NULL)
+        error_write_context(err, "%s", name);
+    return root;
+}
+
+bool start_file_write(int folder_fd, const struct start_file *start, struct error *err)
+{
+    auto_buffer struct buffer out = {0};
+    json_open_object(&out, NULL);
+    wanted_write(&out, "wanted", &start->wanted);
+    json_put_string(&out, "token", start->token.text);
+    json_put_string(&out, "region", start->region);
+    json_put_string(&out, "public_host", start->public_host);
+    json_put_bool(&out, "ipv6", start->address_family == AF_INET6);
+    ports_write(&out, "ports", start->ports);
+    json_put_string(&out, "server_dir", start->server_dir);
+    json_put_string(&out, "build_dir", start->build_dir);
+    json_put_string(&out, "socket_dir", start->socket_dir);
+    json_put_strings(&out, "hidden_paths", start->hidden_paths, start->hidden_path_count);
+    json_put_int(&out, "uid", start->uid);
+    json_close_object(&out);
+    return write_json(folder_fd, START_FILE_NAME, &out, err);
+}
+
+static const char *read_text(struct arena *arena, const json_t *object, const char *key)
+{
+    return arena_string(arena, json_get_string(object, key, ""));
+}
+
+static void read_hidden_paths(struct start_file *start, struct arena *arena, const json_t *array)
+{
+    const char **paths = arena_array(arena, const char *, json_array_size(array));
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *path = json_string_value(json_array_get(array, i));
+        if (path != NULL)
+            paths[start->hidden_path_count++] = arena_string(arena, path);
+    }
+    start->hidden_paths = paths;
+}
+
+static bool read_start(struct start_file *start, struct arena *arena, const json_t *root,
+                       struct error *err)
+{
+    *start = (struct start_file){
+        .region = read_text(arena, root, "region"),
+        .public_host = read_text(arena, root, "public_host"),
+        .address_family = json_get_bool(root, "ipv6") ? AF_INET6 : AF_INET,
+        .server_dir = read_text(arena, root, "server_dir"),
+        .build_dir = read_text(arena, root, "build_dir"),
+        .socket_dir = read_text(arena, root, "socket_dir"),
+    };
+    read_hidden_paths(start, arena, json_object_get(root, "hidden_paths"));
+    text_copy(start->token.text, sizeof(start->token.text), json_get_string(root, "token", ""));
+
+    /* A missing uid must not be taken for 0, which keeps the keeper's privileges. */
+    int64_t uid = 0;
+    if (!json_to_int(json_object_get(root, "uid"), 0, UINT32_MAX - 1, &uid))
+        return error_set(err, "it has no valid uid");
+    start->uid = (uid_t)uid;
+
+    if (!wanted_read(&start->wanted, arena, json_object_get(root, "wanted"), err))
+        return false;
+    if (start->wanted.state != WANTED_RUNNING)
+        return error_set(err, "it does not ask for a running server");
+    return ports_read(&start->ports, arena, json_object_get(root, "ports"), err);
+}
+
+bool start_file_read(struct start_file *start, struct arena *arena, int folder_fd,
+                     struct error *err)
+{
+    auto_json json_t *root = read_json(folder_fd, START_FILE_NAME, err);
+    if (root == NULL)
+        return false;
+    return read_start(start, arena, root, err) || error_wrap(err, START_FILE_NAME);
+}
+
+bool exit_file_write(int folder_fd, const struct observed *last, struct error *err)
+{
+    auto_buffer struct buffer out = {0};
+    observed_write(&out, NULL, last);
+    return write_json(folder_fd, EXIT_FILE_NAME, &out, err);
+}
+
+bool exit_file_read(struct observed *last, struct arena *arena, int folder_fd, struct error *err)
+{
+    auto_json json_t *root = read_json(folder_fd, EXIT_FILE_NAME, err);
+    if (root == NULL)
+        return false;
+    if (!observed_read(last, arena, root, err))
+        return error_wrap(err, EXIT_FILE_NAME);
+    return last->state == OBSERVED_GONE || error_set(err, EXIT_FILE_NAME " holds no ending");
+}
