@@ -1,0 +1,6 @@
+app: arena
+command: [./arena, --port, "${PORT}"]
+players:
+  max: 8
+  joined: "^joined: "
+  left: "^left: "
