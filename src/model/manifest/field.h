@@ -1,0 +1,65 @@
+/* The validator: walks a document by tables of keys, and reads the kinds of value they take. */
+#pragma once
+
+#include "model/manifest/document.h"
+#include "model/manifest/manifest.h"
+
+/* One manifest on its way in. */
+struct reading {
+    const char *file_name;
+    struct document document;
+    struct manifest *manifest;
+    struct profile *profile; /* what the keys being read apply to */
+    struct port *port;       /* likewise, under `ports` */
+    const char *port_variables[PORTS_MAX];
+    size_t reference_count;
+    json_t *warnings;
+    struct error *err;
+};
+
+struct field {
+    const char *path; /* "ready.timeout"; "" for the whole manifest */
+    json_t *value;
+    int line;
+};
+
+/* A table of keys ends with a zeroed row. They are read in the table's order, whatever the file's,
+ * so a row may rely on those above it. `read` never sees an empty value. */
+struct key {
+    const char *name;
+    bool (*read)(struct reading *reading, struct field field);
+    const char *mistaken_for; /* other tools' words for it, each followed by a space */
+};
+
+/* Refuses a key that the table lacks, with a suggestion. */
+bool field_read_keys(struct reading *reading, struct field field, const struct key *keys);
+
+/* `value` is NULL if there is no such member. */
+struct field field_member(struct reading *reading, struct field object, const char *name);
+struct field field_item(const struct reading *reading, struct field list, size_t index);
+/* Missing, null, "", [] or {}. */
+bool field_is_empty(const struct reading *reading, struct field field);
+
+PRINTF_LIKE(3)
+void field_write_error(struct reading *reading, struct field field, const char *format, ...);
+/* False, so that `return field_fail(...)` fails the caller. Both add "FILE:LINE: ". */
+#define field_fail(...) (field_write_error(__VA_ARGS__), error_failed())
+PRINTF_LIKE(3)
+void field_warn(struct reading *reading, struct field field, const char *format, ...);
+/* Fails with the message that reading->err already holds, placed at this field. */
+bool field_blame(struct reading *reading, struct field field);
+
+/* Each is also a key's `read`, or the end of one. */
+bool field_not_built(struct reading *reading, struct field field);
+bool field_value_not_built(struct reading *reading, struct field field);
+
+/* The text belongs to the manifest. */
+bool field_text(struct reading *reading, struct field field, const char **text);
+bool field_count(struct reading *reading, struct field field, uint32_t min, uint32_t max,
+                 uint32_t *count);
+bool field_duration(struct reading *reading, struct field field, int64_t *duration_ms);
+/* The position of the value in `choices`, whatever its case. */
+bool field_choice(struct reading *reading, struct field field, const char *const *choices,
+                  size_t count, size_t *choice);
+/* Whether the value is one of `words`, each followed by a space, whatever its case. */
+bool field_is_one_of(struct field field, const char *words);

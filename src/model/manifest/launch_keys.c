@@ -1,0 +1,297 @@
+#include "model/manifest/launch_keys.h"
+
+#include <signal.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/manifest/pattern.h"
+#include "model/manifest/variables.h"
+#include "model/names.h"
+
+enum {
+    DEFAULT_READY_TIMEOUT_MS = 100 * SECOND_MS,
+    DEFAULT_STOP_GRACE_MS = 30 * SECOND_MS,
+    PLAYERS_MAX = 1000 * 1000,
+    PROBE_MAX_BYTES = 1400,
+    STOP_LINE_MAX_BYTES = 1024,
+};
+
+static const struct port default_port = {.name = "game", .protocol = PROTOCOL_UDP};
+
+void launch_keys_set_defaults(struct reading *reading)
+{
+    reading->profile->launch = (struct launch){
+        .ports = {.items = &default_port, .count = 1},
+        .ready = {.type = READY_PORT, .timeout_ms = DEFAULT_READY_TIMEOUT_MS},
+        .stop = {.signal = SIGTERM, .grace_ms = DEFAULT_STOP_GRACE_MS},
+    };
+    reading->port_variables[0] = variable_of_port(&reading->document.arena, default_port.name);
+}
+
+/* Without the newline that YAML's `|` and `>` leave at the end. */
+static bool read_line(struct reading *reading, struct field field, const char **line)
+{
+    if (!field_text(reading, field, line))
+        return false;
+    if (text_ends_with(*line, "\n"))
+        *line = arena_string_bytes(&reading->manifest->arena, *line, strlen(*line) - 1);
+    return true;
+}
+
+static bool read_any_pattern(struct reading *reading, struct field field, const char **pattern)
+{
+    return read_line(reading, field, pattern) &&
+           (pattern_check(*pattern, reading->err) || field_blame(reading, field));
+}
+
+static bool read_port_name(struct reading *reading, struct field field)
+{
+    return field_text(reading, field, &reading->port->name) &&
+           (name_check("port", reading->port->name, reading->err) || field_blame(reading, field));
+}
+
+static bool read_protocol(struct reading *reading, struct field field)
+{
+    size_t choice = PROTOCOL_WS;
+    if (field_is_one_of(field, "udp+tcp tcp/udp udp/tcp tcpudp both "))
+        choice = PROTOCOL_TCP_UDP;
+    else if (!field_is_one_of(field, "websocket ") &&
+             !field_choice(reading, field, protocol_names, ARRAY_LENGTH(protocol_names), &choice))
+        return false;
+    reading->port->protocol = (enum protocol)choice;
+    return true;
+}
+
+static const struct key port_keys[] = {
+    {"name", read_port_name},
+    {"protocol", read_protocol, "proto type transport "},
+    {"listen", field_not_built},
+    {0},
+};
+
+static bool read_port(struct reading *reading, struct field item, size_t index)
+{
+    uint64_t number;
+    if (json_object_get(item.value, "port") != NULL ||
+        (json_is_string(item.value) &&
+         number_parse(json_string_value(item.value), UINT64_MAX, &number)))
+        return field_fail(reading, item,
+                          "Lodge chooses each port's number: write {name: game, protocol: udp}, "
+                          "and give the game ${PORT}");
+    *reading->port = default_port;
+    if (!field_read_keys(reading, item, port_keys))
+        return false;
+
+    const char *variable = variable_of_port(&reading->document.arena, reading->port->name);
+    if (text_index(reading->port_variables, index, variable) >= 0)
+        return field_fail(reading, item, "two ports would be ${%s}; give each its own `name`",
+                          variable);
+    reading->port_variables[index] = variable;
+    return true;
+}
+
+bool ports_key_read(struct reading *reading, struct field field)
+{
+    bool is_list = json_is_array(field.value);
+    size_t count = is_list ? json_array_size(field.value) : 1;
+    if (count > PORTS_MAX)
+        return field_fail(reading, field, "`ports` has more than the limit of %d", PORTS_MAX);
+
+    struct port *ports = arena_array(&reading->manifest->arena, struct port, count);
+    for (size_t i = 0; i < count; i++) {
+        reading->port = &ports[i];
+        if (!read_port(reading, is_list ? field_item(reading, field, i) : field, i))
+            return false;
+    }
+    reading->profile->launch.ports = (struct ports){.items = ports, .count = count};
+    return true;
+}
+
+static bool read_ready_type(struct reading *reading, struct field field)
+{
+    size_t choice;
+    if (field_is_one_of(field, "sdk query "))
+        return field_value_not_built(reading, field);
+    if (!field_choice(reading, field, ready_type_names, ARRAY_LENGTH(ready_type_names), &choice))
+        return false;
+    reading->profile->launch.ready.type = (enum ready_type)choice;
+    return true;
+}
+
+static bool read_ready_timeout(struct reading *reading, struct field field)
+{
+    int64_t *timeout_ms = &reading->profile->launch.ready.timeout_ms;
+    return field_duration(reading, field, timeout_ms) &&
+           (*timeout_ms > 0 || field_fail(reading, field, "`%s` must be above 0", field.path));
+}
+
+static bool check_ready_type(struct reading *reading, struct field field, enum ready_type type)
+{
+    return reading->profile->launch.ready.type == type ||
+           field_fail(reading, field, "`%s` is used only with `type: %s`; add that, or remove it",
+                      field.path, ready_type_names[type]);
+}
+
+static bool read_ready_pattern(struct reading *reading, struct field field)
+{
+    return check_ready_type(reading, field, READY_LOG) &&
+           read_any_pattern(reading, field, &reading->profile->launch.ready.pattern);
+}
+
+/* Takes "ff00", "FF 00", "ff:00", "0xff, 0x00" and "\xff\x00". */
+static bool read_hex(struct reading *reading, struct field field, const char **hex)
+{
+    static const char separators[] = " \t\n:,-\\";
+
+    const char *text;
+    if (!check_ready_type(reading, field, READY_PROBE) || !field_text(reading, field, &text))
+        return false;
+    auto_buffer struct buffer bytes = {0};
+    bool is_hex = true;
+    for (const char *at = text; is_hex && *(at += strspn(at, separators)) != '\0';) {
+        at += strncasecmp(at, "0x", 2) == 0 ? 2 : *at == 'x';
+        size_t length = strcspn(at, separators);
+        auto_free char *digits = string_copy_bytes(at, length);
+        is_hex = hex_decode(&bytes, digits);
+        at += length;
+    }
+    if (!is_hex || bytes.length == 0)
+        return field_fail(reading, field, "`%s` must be pairs of hex digits, like ff00a1, not `%s`",
+                          field.path, text);
+    if (bytes.length > PROBE_MAX_BYTES)
+        return field_fail(reading, field, "`%s` is longer than the limit of %d bytes", field.path,
+                          PROBE_MAX_BYTES);
+    char *digits = arena_new(&reading->manifest->arena, 2 * bytes.length + 1);
+    hex_encode(digits, bytes.data, bytes.length);
+    *hex = digits;
+    return true;
+}
+
+static bool read_send(struct reading *reading, struct field field)
+{
+    return read_hex(reading, field, &reading->profile->launch.ready.send_hex);
+}
+
+static bool read_expect(struct reading *reading, struct field field)
+{
+    return read_hex(reading, field, &reading->profile->launch.ready.expect_hex);
+}
+
+static const struct key ready_keys[] = {
+    {"type", read_ready_type},
+    {"timeout", read_ready_timeout},
+    {"pattern", read_ready_pattern, "log regex match "},
+    {"send", read_send, "probe "},
+    {"expect", read_expect},
+    {0},
+};
+
+bool ready_key_read(struct reading *reading, struct field field)
+{
+    const struct launch *launch = &reading->profile->launch;
+    if (json_is_string(field.value) ? !read_ready_type(reading, field)
+                                    : !field_read_keys(reading, field, ready_keys))
+        return false;
+    if (launch->ready.type == READY_LOG && launch->ready.pattern == NULL)
+        return field_fail(reading, field,
+                          "`type: log` needs a `pattern`, like {type: log, pattern: listening}");
+    if (launch->ready.type == READY_PROBE && launch->ready.send_hex == NULL)
+        return field_fail(reading, field,
+                          "`type: probe` needs bytes to `send`, like {type: probe, send: ff00}");
+    return true;
+}
+
+static bool read_players_max(struct reading *reading, struct field field)
+{
+    return field_count(reading, field, 1, PLAYERS_MAX, &reading->profile->max_players);
+}
+
+static bool read_joined(struct reading *reading, struct field field)
+{
+    return read_any_pattern(reading, field, &reading->profile->launch.players.joined);
+}
+
+static bool read_left(struct reading *reading, struct field field)
+{
+    return read_any_pattern(reading, field, &reading->profile->launch.players.left);
+}
+
+static const struct key players_keys[] = {
+    {"max", read_players_max, "maximum limit capacity max_players "},
+    {"joined", read_joined, "connected "},
+    {"left", read_left, "leave disconnected "},
+    {"query", field_not_built},
+    {0},
+};
+
+bool players_key_read(struct reading *reading, struct field field)
+{
+    const struct launch *launch = &reading->profile->launch;
+    if (!field_read_keys(reading, field, players_keys))
+        return false;
+    if ((launch->players.joined == NULL) != (launch->players.left == NULL))
+        return field_fail(reading, field,
+                          "counting players takes both `joined` and `left`; add `%s`",
+                          launch->players.left == NULL ? "left" : "joined");
+    return true;
+}
+
+static bool read_signal(struct reading *reading, struct field field)
+{
+    static const int numbers[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGKILL};
+
+    const char *text;
+    if (!field_text(reading, field, &text))
+        return false;
+    uint64_t number = 0;
+    number_parse(text, NSIG, &number);
+    const char *name = strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
+
+    const char *names[ARRAY_LENGTH(numbers)];
+    for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++) {
+        names[i] = sigabbrev_np(numbers[i]);
+        if (numbers[i] == (int)number)
+            name = names[i];
+    }
+    auto_json json_t *bare_name = json_string(name);
+    size_t choice;
+    field.value = bare_name;
+    if (!field_choice(reading, field, names, ARRAY_LENGTH(names), &choice))
+        return false;
+    reading->profile->launch.stop.signal = numbers[choice];
+    return true;
+}
+
+static bool read_stdin(struct reading *reading, struct field field)
+{
+    const char **line = &reading->profile->launch.stop.stdin_line;
+    return read_line(reading, field, line) &&
+           (strlen(*line) <= STOP_LINE_MAX_BYTES ||
+            field_fail(reading, field, "`%s` is longer than the limit of %d bytes", field.path,
+                       STOP_LINE_MAX_BYTES));
+}
+
+static bool read_grace(struct reading *reading, struct field field)
+{
+    return field_duration(reading, field, &reading->profile->launch.stop.grace_ms);
+}
+
+static const struct key stop_keys[] = {
+    {"signal", read_signal},
+    {"stdin", read_stdin, "command input "},
+    {"grace", read_grace, "timeout grace_period "},
+    {0},
+};
+
+bool stop_key_read(struct reading *reading, struct field field)
+{
+    if (!field_read_keys(reading, field, stop_keys))
+        return false;
+    if (reading->profile->launch.stop.stdin_line != NULL &&
+        !field_is_empty(reading, field_member(reading, field, "signal")))
+        return field_fail(reading, field, "`stop` takes `signal` or `stdin`, not both; keep one");
+    return true;
+}

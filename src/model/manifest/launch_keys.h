@@ -1,0 +1,12 @@
+/* The keys that tell a keeper how to watch and stop a game. Each fills reading->profile. */
+#pragma once
+
+#include "model/manifest/field.h"
+
+/* What a manifest without these keys means. */
+void launch_keys_set_defaults(struct reading *reading);
+
+bool ports_key_read(struct reading *reading, struct field field);
+bool ready_key_read(struct reading *reading, struct field field);
+bool players_key_read(struct reading *reading, struct field field);
+bool stop_key_read(struct reading *reading, struct field field);

@@ -1,0 +1,339 @@
+/* The manifest's top level and its profiles. To add a key, add a row and its function. */
+#include "model/manifest/manifest.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/manifest/command.h"
+#include "model/manifest/encoding.h"
+#include "model/manifest/env.h"
+#include "model/manifest/launch_keys.h"
+#include "model/manifest/syntax_error.h"
+#include "model/manifest/variables.h"
+#include "model/names.h"
+
+enum {
+    PROFILES_MAX = 256,
+    SERVERS_MAX = 1000 * 1000,
+    DEFAULT_MAX_SERVERS = 1000,
+    DEFAULT_QUEUE_TIMEOUT_MS = MINUTE_MS,
+    DEFAULT_IDLE_TIMEOUT_MS = 5 * MINUTE_MS,
+    DEFAULT_MAX_LIFETIME_MS = DAY_MS,
+};
+
+static bool read_app(struct reading *reading, struct field field)
+{
+    const char **app = &reading->manifest->app;
+    return field_text(reading, field, app) &&
+           (name_check("app", *app, reading->err) || field_blame(reading, field));
+}
+
+static bool read_warm(struct reading *reading, struct field field)
+{
+    if (field_is_one_of(field, "auto ") ||
+        (json_is_string(field.value) && text_ends_with(json_string_value(field.value), "%")))
+        return field_value_not_built(reading, field);
+    if (!field_count(reading, field, 0, SERVERS_MAX, &reading->profile->warm))
+        return false;
+    if (reading->profile->warm > reading->manifest->max_servers)
+        field_warn(reading, field, "`%s` is above `max_servers` (%u), so it is never reached",
+                   field.path, reading->manifest->max_servers);
+    return true;
+}
+
+static bool read_max_servers(struct reading *reading, struct field field)
+{
+    return field_count(reading, field, 1, SERVERS_MAX, &reading->manifest->max_servers);
+}
+
+static bool read_queue_timeout(struct reading *reading, struct field field)
+{
+    return field_duration(reading, field, &reading->manifest->queue_timeout_ms);
+}
+
+/* `zero_ms` is what a duration of 0 stands for. */
+static bool read_timeout(struct reading *reading, struct field field, int64_t zero_ms,
+                         int64_t *timeout_ms)
+{
+    *timeout_ms = NEVER;
+    if (!field_is_one_of(field, "never off none ") && !field_duration(reading, field, timeout_ms))
+        return false;
+    if (*timeout_ms == 0)
+        *timeout_ms = zero_ms;
+    return true;
+}
+
+static bool read_idle_timeout(struct reading *reading, struct field field)
+{
+    return read_timeout(reading, field, NEVER, &reading->manifest->idle_timeout_ms);
+}
+
+static bool read_max_lifetime(struct reading *reading, struct field field)
+{
+    return read_timeout(reading, field, NEVER, &reading->manifest->max_lifetime_ms);
+}
+
+static bool read_drain_timeout(struct reading *reading, struct field field)
+{
+    return read_timeout(reading, field, 0, &reading->manifest->drain_timeout_ms);
+}
+
+static bool read_rooms_per_server(struct reading *reading, struct field field)
+{
+    uint32_t count;
+    return field_count(reading, field, 1, SERVERS_MAX, &count) &&
+           (count == 1 || field_value_not_built(reading, field));
+}
+
+/* For a key of which only the default, the first choice, is built. */
+static bool read_default_choice(struct reading *reading, struct field field,
+                                const char *const *choices, size_t count)
+{
+    size_t choice;
+    return field_choice(reading, field, choices, count, &choice) &&
+           (choice == 0 || field_value_not_built(reading, field));
+}
+
+static bool read_network(struct reading *reading, struct field field)
+{
+    static const char *const choices[] = {"host", "private"};
+    return read_default_choice(reading, field, choices, ARRAY_LENGTH(choices));
+}
+
+static bool read_edge(struct reading *reading, struct field field)
+{
+    static const char *const choices[] = {"direct", "both", "only"};
+    return read_default_choice(reading, field, choices, ARRAY_LENGTH(choices));
+}
+
+static const struct key profile_keys[] = {
+    {"command", command_read, "cmd run args "},
+    {"env", env_read, "environment variables "},
+    {"players", players_key_read, "max_players "},
+    {"warm", read_warm},
+    {"resources", field_not_built},
+    {0},
+};
+
+/* What can be said only once all of a profile's keys are in. */
+static bool finish_profile(struct reading *reading, struct field keys)
+{
+    struct profile *profile = reading->profile;
+    variables_note_uses(profile);
+    if (profile->warm == 0 || !profile->uses_room)
+        return true;
+    struct field warm = field_member(reading, keys, "warm");
+    return field_fail(reading, warm,
+                      "`%s` cannot go with ${%s}, because a warm server starts before it has a "
+                      "room; have the game read its room from the file that $LODGE_ROOMS_FILE "
+                      "names instead, or remove `warm`",
+                      warm.path, profile->uses_room_config ? "ROOM_CONFIG" : "ROOM");
+}
+
+static bool read_profile(struct reading *reading, struct field field, const char *name,
+                         struct profile *profiles)
+{
+    struct manifest *manifest = reading->manifest;
+    if (!name_check("profile", name, reading->err))
+        return field_blame(reading, field);
+    if (document_is_null(&reading->document, field.value)) {
+        field_warn(reading, field, "`%s` is empty, so there is no such profile; write `%s: {}`",
+                   field.path, name);
+        return true;
+    }
+
+    struct profile *top_level = reading->profile;
+    if (text_equal(name, DEFAULT_PROFILE)) {
+        reading->profile = &profiles[0];
+    } else {
+        reading->profile = &profiles[manifest->profile_count++];
+        *reading->profile = *top_level;
+        reading->profile->name = arena_string(&manifest->arena, name);
+        reading->profile->warm = 0;
+    }
+    bool is_read = field_read_keys(reading, field, profile_keys) && finish_profile(reading, field);
+    reading->profile = top_level;
+    return is_read;
+}
+
+static bool read_profiles(struct reading *reading, struct field field)
+{
+    size_t count = json_object_size(field.value);
+    if (!json_is_object(field.value))
+        return field_fail(reading, field,
+                          "`profiles` takes a name for each, like {ranked: {env: {MODE: ranked}}}");
+    if (count > PROFILES_MAX)
+        return field_fail(reading, field, "`profiles` has more than the limit of %d", PROFILES_MAX);
+
+    struct profile *profiles = arena_array(&reading->manifest->arena, struct profile, count + 1);
+    variables_note_uses(reading->profile);
+    profiles[0] = *reading->profile;
+    reading->manifest->profiles = profiles;
+
+    const char *name;
+    json_t *value;
+    json_object_foreach (field.value, name, value) {
+        if (!read_profile(reading, field_member(reading, field, name), name, profiles))
+            return false;
+    }
+    return true;
+}
+
+static const struct key manifest_keys[] = {
+    {"app", read_app, "name game "},
+    {"image", field_not_built},
+    {"dockerfile", field_not_built},
+    {"persist", field_not_built},
+    {"resources", field_not_built},
+    {"compat", field_not_built},
+    {"aliases", field_not_built},
+    {"rooms_per_server", read_rooms_per_server},
+    {"network", read_network},
+    {"edge", read_edge},
+    /* Above command and env, which name the ports' variables. */
+    {"ports", ports_key_read},
+    {"command", command_read, "cmd run args exec entrypoint start "},
+    {"env", env_read, "environment variables "},
+    {"ready", ready_key_read, "readiness healthcheck "},
+    {"players", players_key_read, "max_players "},
+    {"max_servers", read_max_servers},
+    {"warm", read_warm, "replicas min_servers "},
+    {"queue_timeout", read_queue_timeout},
+    {"idle_timeout", read_idle_timeout},
+    {"max_lifetime", read_max_lifetime},
+    {"drain_timeout", read_drain_timeout},
+    {"stop", stop_key_read},
+    /* Last, since each starts as a copy of the top level. */
+    {"profiles", read_profiles},
+    {0},
+};
+
+static void warn_of_unseen_players(struct reading *reading, struct field root)
+{
+    const struct manifest *manifest = reading->manifest;
+    size_t unseen_count = 0;
+    const char *first = NULL;
+    for (size_t i = 0; i < manifest->profile_count; i++) {
+        if (!launch_counts_players(&manifest->profiles[i].launch) && unseen_count++ == 0)
+            first = manifest->profiles[i].name;
+    }
+    if (unseen_count == 0 || manifest->idle_timeout_ms == NEVER)
+        return;
+
+    auto_free char *whose = unseen_count == manifest->profile_count
+                                ? string_copy("this game")
+                                : string_format("the profile `%s`", first);
+    field_warn(reading, field_member(reading, root, "idle_timeout"),
+               "Lodge cannot see the players of %s, so `idle_timeout` cannot end its empty rooms; "
+               "add `players.joined` and `players.left` log patterns, or set `idle_timeout: never`",
+               whose);
+}
+
+static bool read_root(struct reading *reading)
+{
+    struct field root = {.path = "", .value = reading->document.root, .line = 1};
+    if (root.value == NULL)
+        return field_fail(reading, root, "the manifest is empty; it needs `app` and `command`");
+    root.line = document_line(&reading->document, root.value);
+
+    launch_keys_set_defaults(reading);
+    if (!field_read_keys(reading, root, manifest_keys))
+        return false;
+    if (reading->manifest->app == NULL)
+        return field_fail(reading, field_member(reading, root, "app"),
+                          "`app` is missing; name the game, like `app: arena`");
+    if (reading->profile->launch.command == NULL)
+        return field_fail(reading, field_member(reading, root, "command"),
+                          "`command` is missing; say what to run, like "
+                          "`command: ./server --port ${PORT}`");
+    if (!finish_profile(reading, root))
+        return false;
+    warn_of_unseen_players(reading, root);
+    return true;
+}
+
+static bool read_file(struct reading *reading, const char *bytes, size_t length)
+{
+    struct field place = {.line = 1};
+    auto_buffer struct buffer text = {0};
+    if (length <= MANIFEST_MAX_BYTES && !encoding_to_utf8(&text, bytes, length, reading->err)) {
+        place.line = line_at_offset(buffer_text(&text), text.length);
+        return field_fail(reading, place, "%s", reading->err->message);
+    }
+    if (MAX(length, text.length) > MANIFEST_MAX_BYTES)
+        return field_fail(reading, place, "the manifest is larger than the limit of %s",
+                          size_text(MANIFEST_MAX_BYTES).text);
+
+    reading->manifest->source = arena_string(&reading->manifest->arena, buffer_text(&text));
+    if (!document_parse(&reading->document, reading->manifest->source, &place.line, reading->err))
+        return field_fail(reading, place, "%s", reading->err->message);
+    return read_root(reading);
+}
+
+static void keep_warnings(struct manifest *manifest, const json_t *warnings)
+{
+    size_t count = json_array_size(warnings);
+    const char **texts = arena_array(&manifest->arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        texts[i] = arena_string(&manifest->arena, json_string_value(json_array_get(warnings, i)));
+    manifest->warnings = texts;
+    manifest->warning_count = count;
+}
+
+struct manifest *manifest_parse(const char *file_name, const char *bytes, size_t length,
+                                struct error *err)
+{
+    struct manifest *manifest = memory_new(sizeof(*manifest));
+    *manifest = (struct manifest){
+        .profile_count = 1,
+        .max_servers = DEFAULT_MAX_SERVERS,
+        .queue_timeout_ms = DEFAULT_QUEUE_TIMEOUT_MS,
+        .idle_timeout_ms = DEFAULT_IDLE_TIMEOUT_MS,
+        .max_lifetime_ms = DEFAULT_MAX_LIFETIME_MS,
+        .drain_timeout_ms = DEFAULT_DRAIN_TIMEOUT_MS,
+    };
+    struct profile *top_level = arena_new(&manifest->arena, sizeof(*top_level));
+    top_level->name = DEFAULT_PROFILE;
+    manifest->profiles = top_level;
+
+    auto_json json_t *warnings = json_array();
+    struct reading reading = {
+        .file_name = file_name,
+        .manifest = manifest,
+        .profile = top_level,
+        .warnings = warnings,
+        .err = err,
+    };
+    bool is_read = read_file(&reading, bytes, length);
+    document_fini(&reading.document);
+    if (!is_read) {
+        manifest_free(manifest);
+        return NULL;
+    }
+    keep_warnings(manifest, warnings);
+    return manifest;
+}
+
+void manifest_free(struct manifest *manifest)
+{
+    if (manifest != NULL)
+        arena_fini(&manifest->arena);
+    free(manifest);
+}
+
+const struct profile *manifest_profile(const struct manifest *manifest, const char *name)
+{
+    for (size_t i = 0; i < manifest->profile_count; i++) {
+        if (text_equal(manifest->profiles[i].name, name))
+            return &manifest->profiles[i];
+    }
+    return NULL;
+}
+
+bool manifest_is_file_name(const char *name)
+{
+    return strcasecmp(name, "lodge.yaml") == 0 || strcasecmp(name, "lodge.yml") == 0;
+}

@@ -1,0 +1,32 @@
+/* The ${VARIABLES} of `command` and `env`. The keeper puts them in; this checks that it can. */
+#pragma once
+
+#include "model/manifest/field.h"
+
+enum {
+    /* Linux starts no program with an argument or a variable above 128 KiB. */
+    ARGUMENT_MAX_BYTES = 100 * 1024,
+};
+
+enum text_use {
+    USE_PROGRAM,
+    USE_ARGUMENT,
+    USE_SHELL_SCRIPT, /* where a shell has variables of its own */
+};
+
+/* Needs the profile's ports. */
+bool variables_check(struct reading *reading, struct field field, const char *text,
+                     enum text_use use);
+
+/* Whether Lodge itself sets an environment variable of that name. */
+bool variable_is_set_by_lodge(const struct reading *reading, const char *name);
+
+/* Sets uses_room and uses_room_config. */
+void variables_note_uses(struct profile *profile);
+
+/* Returns the script with ${ROOM} and ${ROOM_CONFIG} left for the shell to take from the
+ * environment. Pasted into the script, a room's name would be run as code. */
+const char *variables_shield_script(struct arena *arena, const char *script);
+
+/* "PORT_WEB_UI" for the port "web-ui". */
+const char *variable_of_port(struct arena *arena, const char *port_name);
