@@ -1,0 +1,31 @@
+/* A game that does as it is told, by flags at its start and by packets after that.
+ * tests/README.md lists the commands. */
+#pragma once
+
+#include <poll.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum {
+    PUPPET_MAX_INPUTS = 64,
+};
+
+struct puppet {
+    char **argv;
+    /* The first is stdin, once there is a quit_line; the rest are sockets. */
+    struct pollfd inputs[PUPPET_MAX_INPUTS];
+    nfds_t input_count;
+    char *quit_line;
+    bool is_mute;
+    unsigned heard_count; /* packets and connections */
+};
+
+struct command {
+    const char *name;
+    bool takes_argument;
+    /* Fails with errno set. A command that writes no reply is answered with "ok". */
+    bool (*run)(struct puppet *puppet, char *argument, FILE *reply);
+};
+
+/* NULL if there is none. */
+const struct command *command_find(const char *name);

@@ -1,0 +1,38 @@
+// Tests that run in a network namespace of their own, which has loopback and nothing else.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import { hasProgram, isRoot, lacks } from './needs.js';
+import { run } from './processes.js';
+import { PATIENCE_MS } from './until.js';
+
+const TIMEOUT_MS = 10 * PATIENCE_MS;
+
+// An ordinary user needs a user namespace for it, and gives up the rights that come with that.
+const UNSHARE_FLAGS = isRoot ? ['--net'] : ['--net', '--map-current-user', '--keep-caps'];
+const DROP_RIGHTS = isRoot ? '' : 'setpriv --inh-caps=-all --ambient-caps=-all';
+
+function runInNamespace(command, env) {
+  const script = `PATH="$PATH:/usr/sbin" ip link set lo up && exec ${DROP_RIGHTS} "$@"`;
+  const args = [...UNSHARE_FLAGS, 'sh', '-c', script, 'sh', ...command];
+  return run('unshare', args, { env, timeoutMs: TIMEOUT_MS });
+}
+
+/**
+ * Like `test`, but runs the test's file again inside the namespace, for this test alone; so all of
+ * a file's tests are of this kind, or none. `programs` are those that it cannot do without.
+ */
+export function testInNamespace(name, { programs = [] }, body) {
+  const inside = process.env.LODGE_TEST_IN_NAMESPACE;
+  if (inside) return inside === name && test(name, body);
+
+  return test(name, async (t) => {
+    if (lacks(t, programs.every(hasProgram), programs.join(' and '))) return;
+    if (lacks(t, (await runInNamespace(['true'])).status === 0, 'a network namespace')) return;
+
+    const env = { ...process.env, LODGE_TEST_IN_NAMESPACE: name, NODE_TEST_CONTEXT: undefined };
+    const command = [process.execPath, '--test-reporter=tap', process.argv[1]];
+    const { status, stdout, stderr } = await runInNamespace(command, env);
+    assert.ok(status === 0 && /^# pass [1-9]/m.test(stdout), stdout + stderr);
+  });
+}

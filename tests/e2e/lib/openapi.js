@@ -1,0 +1,55 @@
+// Holds replies against docs/openapi.json.
+import { readFileSync } from 'node:fs';
+
+import Ajv from 'ajv/dist/2020.js';
+import addFormats from 'ajv-formats';
+
+import { sourcePath } from './paths.js';
+
+const document = JSON.parse(readFileSync(sourcePath('docs/openapi.json'), 'utf8'));
+const ajv = addFormats(new Ajv({ strict: false, allErrors: true })).addSchema(document, 'api');
+
+const routes = Object.keys(document.paths).map((template) => ({
+  template,
+  pattern: new RegExp(`^${template.replace(/{\w+}/g, '[^/]+')}$`),
+}));
+
+// Any request can get these, before or without reaching an operation.
+const GENERAL_RESPONSES = {
+  400: 'BadRequest',
+  401: 'Unauthorized',
+  404: 'NotFound',
+  405: 'MethodNotAllowed',
+};
+
+const escapeKey = (key) => encodeURIComponent(key.replaceAll('/', '~1'));
+const lookUp = (keys) => keys.reduce((node, key) => node?.[key], document);
+
+/** The keys that lead to the reply's description, if it has one. */
+function findResponse(method, path, status) {
+  const route = routes.find(({ pattern }) => pattern.test(path.split('?')[0]));
+  const operation = ['paths', route?.template, method.toLowerCase()];
+  if (!lookUp(operation)) return ['components', 'responses', GENERAL_RESPONSES[status]];
+  const keys = [...operation, 'responses', String(status)];
+  return lookUp(keys)?.$ref?.split('/').slice(1) ?? keys;
+}
+
+/** Says how a reply differs from the document; null if it does not. */
+export function findMismatch(method, path, { status, headers, text, body }) {
+  const keys = findResponse(method, path, status);
+  const response = lookUp(keys);
+  if (!response) return 'the status is not described';
+
+  for (const [name, { required }] of Object.entries(response.headers ?? {}))
+    if (required && !(name.toLowerCase() in headers)) return `the header ${name} is missing`;
+  if (!response.content || method === 'HEAD') return text === '' ? null : 'it has a body';
+
+  const type = headers['content-type']?.split(';')[0];
+  if (!response.content[type]) return `the type ${type} is not described`;
+  if (!response.content[type].schema) return null;
+  const pointer = [...keys, 'content', type, 'schema'].map(escapeKey).join('/');
+  const validate = ajv.getSchema(`api#/${pointer}`);
+  if (validate(body)) return null;
+  const explain = (error) => `${error.instancePath} ${error.message} ${JSON.stringify(error.params)}`;
+  return validate.errors.map(explain).join('; ');
+}
