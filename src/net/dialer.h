@@ -36,6 +36,10 @@ struct dialer_options {
 
 /* Copies the options, and starts to dial. */
 struct dialer *dialer_new(uv_loop_t *loop, const struct dialer_options *options);
+/* The same, for Unix sockets, IP addresses and "localhost" only. A static program such as the
+ * keeper must call this one: dialer_new links getaddrinfo, which needs shared libraries at run
+ * time. */
+struct dialer *dialer_new_without_names(uv_loop_t *loop, const struct dialer_options *options);
 /* Drops the message, and returns false, while there is no link. */
 bool dialer_send(struct dialer *dialer, const char *text, size_t length);
 /* Closes the link if there is one, and dials again after the pause. on_down does not run. */

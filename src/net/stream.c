@@ -1,0 +1,290 @@
+/* This sits on uv_poll rather than uv_stream, which cannot notice a hang-up while it is not
+ * reading, and needs an allocation for each queued write. */
+#include "net/stream.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/file.h"
+
+struct stream {
+    struct stream_state state;
+    struct stream_owner owner;
+    struct buffer kept_input;
+    struct buffer output; /* its last `state.queued_bytes` are still to be sent */
+    int fd;
+    int watched_events;
+    int write_failure;
+    int open_handles;
+    bool is_ending;
+    bool has_ended;
+    uv_poll_t poll;
+    uv_idle_t wake;
+    uv_timer_t timer;
+};
+
+static void on_poll(uv_poll_t *poll, int status, int events);
+
+static bool wants_input(const struct stream *stream)
+{
+    return !stream->state.input_has_ended && stream->state.input_length < STREAM_MAX_INPUT_BYTES;
+}
+
+static void watch(struct stream *stream)
+{
+    if (stream->fd < 0)
+        return;
+
+    /* libuv cannot watch for errors alone, so UV_PRIORITIZED stands in: they are reported as it. */
+    int events = wants_input(stream)            ? UV_READABLE
+                 : stream->state.peer_has_ended ? UV_PRIORITIZED
+                                                : UV_DISCONNECT;
+    if (stream->state.queued_bytes > 0)
+        events |= UV_WRITABLE;
+    if (events != stream->watched_events)
+        uv_poll_start(&stream->poll, events, on_poll);
+    stream->watched_events = events;
+}
+
+static void drop_output(struct stream *stream)
+{
+    buffer_fini(&stream->output);
+    stream->state.queued_bytes = 0;
+}
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    struct stream *stream = handle->data;
+    if (--stream->open_handles > 0)
+        return;
+    buffer_fini(&stream->kept_input);
+    buffer_fini(&stream->output);
+    free(stream);
+}
+
+static void close_socket(struct stream *stream, int failure)
+{
+    if (stream->fd < 0)
+        return;
+    stream->state.failure = stream->write_failure != 0 ? stream->write_failure : failure;
+    /* Now, since libuv forgets events by descriptor number, which may soon be another's. */
+    uv_close((uv_handle_t *)&stream->poll, on_handle_closed);
+    fd_close(&stream->fd);
+    drop_output(stream);
+}
+
+/* Returns how many bytes are dealt with: sent, or dropped since they never can be. */
+static size_t transmit(struct stream *stream, const struct iovec *parts, size_t count)
+{
+    if (stream->fd < 0 || stream->write_failure != 0)
+        return SIZE_MAX;
+
+    struct msghdr message = {.msg_iov = (struct iovec *)parts, .msg_iovlen = count};
+    ssize_t sent = sendmsg(stream->fd, &message, MSG_NOSIGNAL);
+    if (sent >= 0) {
+        stream->state.sent_bytes += (size_t)sent;
+        return (size_t)sent;
+    }
+    if (errno == EAGAIN || errno == EINTR)
+        return 0;
+
+    /* The peer's last words may still be unread, so the stream breaks only at their end. */
+    stream->write_failure = errno;
+    shutdown(stream->fd, SHUT_RDWR);
+    return SIZE_MAX;
+}
+
+static void flush(struct stream *stream)
+{
+    size_t queued_bytes = stream->state.queued_bytes;
+    if (queued_bytes > 0) {
+        struct iovec rest = {stream->output.data + stream->output.length - queued_bytes,
+                             queued_bytes};
+        size_t sent_bytes = transmit(stream, &rest, 1);
+        queued_bytes -= MIN(sent_bytes, queued_bytes);
+        stream->state.queued_bytes = queued_bytes;
+    }
+
+    if (queued_bytes == 0)
+        drop_output(stream);
+    else if (queued_bytes < stream->output.length / 2)
+        buffer_consume(&stream->output, stream->output.length - queued_bytes);
+
+    if (queued_bytes == 0 && stream->is_ending && !stream->has_ended && stream->fd >= 0) {
+        shutdown(stream->fd, SHUT_WR);
+        stream->has_ended = true;
+    }
+}
+
+/* Input is lent to the owner straight from `space`, unless older input must come before it. */
+static void receive(struct stream *stream, char *space, size_t space_bytes)
+{
+    struct stream_state *state = &stream->state;
+    ssize_t count = recv(stream->fd, space, space_bytes, 0);
+    if (count < 0) {
+        if (errno != EAGAIN && errno != EINTR)
+            close_socket(stream, errno);
+    } else if (count == 0) {
+        state->peer_has_ended = state->input_has_ended = true;
+        if (stream->write_failure != 0)
+            close_socket(stream, stream->write_failure);
+    } else {
+        if (state->input_length > 0)
+            buffer_append(&stream->kept_input, space, (size_t)count);
+        state->input = state->input_length > 0 ? stream->kept_input.data : space;
+        state->input_length += (size_t)count;
+        state->received_bytes += (size_t)count;
+    }
+}
+
+static void keep_unconsumed_input(struct stream *stream)
+{
+    struct stream_state *state = &stream->state;
+    struct buffer *kept = &stream->kept_input;
+    if (state->input_length == 0)
+        buffer_fini(kept);
+    else if (kept->length == 0)
+        buffer_append(kept, state->input, state->input_length);
+    else
+        buffer_consume(kept, kept->length - state->input_length);
+    state->input = buffer_text(kept);
+}
+
+static void tell_owner(struct stream *stream)
+{
+    stream->owner.on_change(stream->owner.context);
+    keep_unconsumed_input(stream);
+    /* A wake that is due flushes first, which most often leaves nothing more to watch for. */
+    if (!uv_is_active((uv_handle_t *)&stream->wake))
+        watch(stream);
+}
+
+static void on_poll(uv_poll_t *poll, int status, int events)
+{
+    struct stream *stream = poll->data;
+    char space[STREAM_MAX_INPUT_BYTES];
+
+    if (status < 0) {
+        stream->watched_events = 0; /* libuv has stopped watching */
+        events = wants_input(stream) ? UV_READABLE : UV_PRIORITIZED;
+    }
+    if (events & UV_WRITABLE)
+        flush(stream);
+    if (events & UV_DISCONNECT)
+        stream->state.peer_has_ended = true;
+    if (events & UV_READABLE)
+        receive(stream, space, sizeof(space));
+    if (events & UV_PRIORITIZED)
+        close_socket(stream, ECONNRESET);
+    tell_owner(stream);
+}
+
+static void on_wake(uv_idle_t *wake)
+{
+    struct stream *stream = wake->data;
+    uv_idle_stop(wake);
+    flush(stream);
+    watch(stream);
+    tell_owner(stream);
+}
+
+static void on_timer(uv_timer_t *timer)
+{
+    struct stream *stream = timer->data;
+    stream->owner.on_timer(stream->owner.context);
+}
+
+struct stream *stream_new(uv_loop_t *loop, int fd, struct stream_owner owner)
+{
+    struct stream *stream = memory_new(sizeof(*stream));
+    *stream = (struct stream){.state.input = "", .owner = owner, .fd = fd, .open_handles = 3};
+    int status = uv_poll_init(loop, &stream->poll, fd);
+    assert(status == 0);
+    uv_idle_init(loop, &stream->wake);
+    uv_timer_init(loop, &stream->timer);
+    stream->poll.data = stream->wake.data = stream->timer.data = stream;
+    watch(stream);
+    return stream;
+}
+
+void stream_hand_over(struct stream *stream, struct stream_owner owner)
+{
+    stream->owner = owner;
+    stream_set_timer(stream, 0);
+    stream_wake(stream);
+}
+
+void stream_close(struct stream *stream)
+{
+    close_socket(stream, ECONNABORTED);
+    uv_close((uv_handle_t *)&stream->wake, on_handle_closed);
+    uv_close((uv_handle_t *)&stream->timer, on_handle_closed);
+}
+
+const struct stream_state *stream_state(const struct stream *stream)
+{
+    return &stream->state;
+}
+
+void stream_consume(struct stream *stream, size_t length)
+{
+    assert(length <= stream->state.input_length);
+    stream->state.input += length;
+    stream->state.input_length -= length;
+}
+
+void stream_send(struct stream *stream, const struct iovec *parts, size_t count)
+{
+    size_t sent_bytes = stream->state.queued_bytes == 0 ? transmit(stream, parts, count) : 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t skipped = MIN(sent_bytes, parts[i].iov_len);
+        size_t length = parts[i].iov_len - skipped;
+        sent_bytes -= skipped;
+        if (length > 0)
+            memcpy(stream_queue(stream, length), (char *)parts[i].iov_base + skipped, length);
+    }
+}
+
+char *stream_queue(struct stream *stream, size_t length)
+{
+    char *space = buffer_reserve(&stream->output, length);
+    buffer_advance(&stream->output, length);
+    stream->state.queued_bytes += length;
+    stream_wake(stream);
+    return space;
+}
+
+void stream_end(struct stream *stream)
+{
+    stream->is_ending = true;
+    flush(stream);
+}
+
+void stream_break(struct stream *stream, int failure)
+{
+    close_socket(stream, failure);
+    stream_wake(stream);
+}
+
+void stream_reset(struct stream *stream)
+{
+    struct linger at_once = {.l_onoff = 1};
+    if (stream->fd >= 0)
+        setsockopt(stream->fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+    stream_break(stream, ECONNABORTED);
+}
+
+void stream_wake(struct stream *stream)
+{
+    uv_idle_start(&stream->wake, on_wake);
+}
+
+void stream_set_timer(struct stream *stream, int64_t delay_ms)
+{
+    if (delay_ms == 0)
+        uv_timer_stop(&stream->timer);
+    else
+        uv_timer_start(&stream->timer, on_timer, (uint64_t)delay_ms, 0);
+}
