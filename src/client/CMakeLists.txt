@@ -1,1 +1,2 @@
-lodge_library(client SOURCES client.c LINKS lodge_net lodge_model PkgConfig::libcurl)
+lodge_library(client SOURCES build_cache.c build_fetch.c build_upload.c client.c
+    LINKS lodge_files lodge_net lodge_model PkgConfig::libcurl)

@@ -248,3 +248,8 @@ void client_reply_fini(struct client_reply *reply)
 {
     buffer_fini(&reply->body);
 }
+
+const atomic_bool *client_cancelled(const struct client *client)
+{
+    return client->cancelled;
+}

@@ -46,3 +46,6 @@ bool client_call(struct client *client, const struct client_request *request,
                  struct client_reply *reply, struct error *err);
 void client_reply_fini(struct client_reply *reply);
 #define auto_reply __attribute__((cleanup(client_reply_fini)))
+
+/* The flag that client_new was given, for long work between calls. May be NULL. */
+const atomic_bool *client_cancelled(const struct client *client);

@@ -23,3 +23,13 @@ bool blobs_put(struct blobs *blobs, const char *name, const void *bytes, size_t 
 /* Appends up to `max_bytes` from `offset`; none past the end. A missing blob fails with ENOENT. */
 bool blobs_read(struct blobs *blobs, const char *name, uint64_t offset, size_t max_bytes,
                 struct buffer *out, struct error *err);
+
+/* A file with no name, to hold an upload. Returns -1 on failure. */
+int blobs_open_scratch(struct blobs *blobs, struct error *err);
+
+/* Stores an encoded index, all of whose chunks are in the store, and makes those durable too. */
+bool blobs_put_build(struct blobs *blobs, const char *build, const struct buffer *encoded,
+                     struct error *err);
+/* As blobs_read, of a build's encoded index. */
+bool blobs_read_build(struct blobs *blobs, const char *build, uint64_t offset, size_t max_bytes,
+                      struct buffer *out, struct error *err);

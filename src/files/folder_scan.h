@@ -1,0 +1,19 @@
+/* Makes the index of a folder on disk. Calls block. */
+#pragma once
+
+#include "files/index.h"
+
+struct scan_listener {
+    void (*on_warning)(const char *message, void *context);
+    /* More of the files' contents has been read. */
+    void (*on_read)(uint64_t done_bytes, void *context);
+    void *context;
+};
+
+/* Adds and sorts the entries, honouring .lodgeignore, without reading other files. */
+bool folder_scan_entries(struct index *index, int root_fd, const struct scan_listener *listener,
+                         struct error *err);
+
+/* Then reads each file, and adds its chunks. Fails if one changes meanwhile. */
+bool folder_scan_chunks(struct index *index, int root_fd, const struct scan_listener *listener,
+                        struct error *err);
