@@ -193,6 +193,7 @@ int main(int argc, char **argv)
         perror("arena: bind");
         return 1;
     }
+    room_refresh(&server.room);
     server.game.random = (uint32_t)(now_ms() * port) | 1;
     setvbuf(stdout, NULL, _IOLBF, 0);
     printf("listening on UDP port %ld\n", port);

@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# What each script needs, by Debian's package names, and how it is installed.
+
+packages_for_build() {
+    echo cmake gcc libc6-dev ninja-build pkgconf libarchive-dev libcurl4-openssl-dev \
+        libjansson-dev libsodium-dev libsqlite3-dev libuv1-dev libyaml-dev libzstd-dev
+    # Debian 12 has the parser only as sources in a Node.js package; later releases have a library.
+    if package_is_installed libllhttp-dev || ! grep -q bookworm /etc/os-release; then
+        echo libllhttp-dev
+    else
+        echo node-llhttp
+    fi
+}
+
+# A Node.js from elsewhere is left alone, if it is new enough.
+packages_for_node() {
+    node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)' 2>/dev/null || echo nodejs
+    command -v npm >/dev/null || echo npm
+    echo ca-certificates
+}
+
+packages_for_tests() {
+    packages_for_build
+    packages_for_node
+    echo libcmocka-dev bzip2 curl iproute2 util-linux xz-utils zip zstd
+    echo ddnet-server minetest minetest-server openttd openttd-opengfx
+}
+
+packages_for_lint() {
+    packages_for_build
+    packages_for_node
+    echo libcmocka-dev clang-format clang-tidy shellcheck
+}
+
+package_is_installed() {
+    [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) =~ (^|$'\n')installed ]]
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        echo "That takes root, and there is no sudo. Install them, and run this again." >&2
+        return 1
+    fi
+}
+
+# packages_install PURPOSE installs whatever is missing from packages_for_PURPOSE.
+packages_install() {
+    local package missing=()
+    if ! command -v apt-get >/dev/null; then
+        echo "There is no apt-get here, so nothing is installed for you." \
+            "scripts/lib/packages.sh lists what is needed." >&2
+        return
+    fi
+    for package in $("packages_for_$1"); do
+        package_is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    echo "Installing Debian packages: ${missing[*]}"
+    as_root "$(dirname "${BASH_SOURCE[0]}")/apt-install" "${missing[@]}"
+}
+
+# Installs exactly what package-lock.json names, unless that has been done.
+node_modules_install() {
+    local installed=node_modules/.lodge-package-lock.json
+    cmp --silent package-lock.json "$installed" && return
+    echo "Installing the npm packages of package-lock.json into node_modules/"
+    npm ci
+    cp package-lock.json "$installed"
+}

@@ -1,0 +1,41 @@
+// The real clients of the example games. Each function starts one that joins a room, and returns
+// a function that makes it leave.
+import { once } from 'node:events';
+
+import teeworlds from 'teeworlds';
+
+import { PATIENCE_MS } from './until.js';
+
+export async function joinDdnet(lodge, { host, port }, player) {
+  const client = new teeworlds.Client(host, port, player, { timeout: PATIENCE_MS });
+  client.connect();
+  await once(client, 'connected', { signal: AbortSignal.timeout(PATIENCE_MS) });
+  return () => client.Disconnect();
+}
+
+export function joinMinetest(lodge, { host, port }, player) {
+  const home = lodge.folder(player, {
+    'client.conf': `
+      video_driver = null
+      enable_sound = false
+      enable_shaders = false
+      enable_remote_media_server = false
+      update_information_url =
+      fps_max_unfocused = 5
+    `,
+  });
+  const settings = ['--config', 'client.conf', '--logfile', ''];
+  const args = [...settings, '--go', '--address', host, '--port', `${port}`, '--name', player];
+  const client = lodge.spawn('/usr/games/minetest', args, { cwd: home, env: { HOME: home } });
+  return () => client.stop();
+}
+
+export function joinOpenttd(lodge, { host, port }, player) {
+  const home = lodge.folder(player, { 'client.cfg': `[network]\nclient_name = ${player}\n` });
+  const drivers = ['-v', 'sdl', '-s', 'null', '-m', 'null'];
+  const args = ['-c', 'client.cfg', '-x', ...drivers, '-n', `${host}:${port}#255`];
+  const env = { HOME: home, SDL_VIDEODRIVER: 'dummy' };
+  const client = lodge.spawn('/usr/games/openttd', args, { cwd: home, env });
+  // On SIGTERM it only asks its player whether to quit.
+  return () => client.stop('SIGKILL');
+}
