@@ -1,0 +1,211 @@
+/* Joins a cluster's parts, and decides the two things that need a view of them all: when to say
+ * hello, and when a stop is complete. */
+#include "cluster/cluster.h"
+
+#include "base/clock.h"
+#include "cluster/handle.h"
+#include "cluster/keeper_links.h"
+#include "cluster/log_calls.h"
+#include "cluster/log_outbox.h"
+#include "cluster/uplink.h"
+
+enum {
+    /* How long hello waits for adopted keepers to dial again and say how their games are. */
+    ADOPTION_WAIT_MS = 3 * SECOND_MS,
+    /* Once the last server is gone, how long a stop waits for the matcher to take anything. */
+    HAND_IN_STALL_MS = 5 * SECOND_MS,
+};
+
+struct cluster {
+    uv_loop_t *loop;
+    struct settings settings;
+    struct data_folder folder;
+    struct server_set servers;
+    struct http_server *keeper_socket;
+    struct uplink uplink;
+    struct log_calls log_calls;
+    struct log_outbox *log_outbox;
+
+    uv_timer_t *dial_timer;
+    bool was_answered; /* by a welcome, or by a refusal that was passed on */
+
+    uv_timer_t *stop_timer;
+    void (*on_stopped)(void *context);
+    void *stop_context;
+};
+
+static void on_dial_timer(uv_timer_t *timer)
+{
+    struct cluster *cluster = timer->data;
+    uplink_dial(&cluster->uplink, cluster->loop);
+}
+
+static void on_stop_timer(uv_timer_t *timer)
+{
+    struct cluster *cluster = timer->data;
+    void (*on_stopped)(void *context) = take_pointer(&cluster->on_stopped);
+    on_stopped(cluster->stop_context);
+}
+
+/* Both go through timers, as this runs deep within the parts that they would call or close. */
+static void on_progress(void *context)
+{
+    struct cluster *cluster = context;
+    const struct server_set *servers = &cluster->servers;
+    if (servers->awaited_count == 0 && uv_is_active((uv_handle_t *)cluster->dial_timer))
+        uv_timer_start(cluster->dial_timer, on_dial_timer, 0, 0);
+
+    if (cluster->on_stopped != NULL && servers->live_count == 0) {
+        bool can_hand_in = table_count(&servers->by_id) > 0 && cluster->uplink.state != UPLINK_DOWN;
+        uv_timer_start(cluster->stop_timer, on_stop_timer, can_hand_in ? HAND_IN_STALL_MS : 0, 0);
+    }
+}
+
+static void on_report(const struct observed *report, void *context)
+{
+    struct cluster *cluster = context;
+    uplink_send_report(&cluster->uplink, report);
+    if (report->state == OBSERVED_GONE)
+        log_calls_wake(&cluster->log_calls, &report->server);
+}
+
+static void on_acknowledged(const struct id *server, void *context)
+{
+    struct cluster *cluster = context;
+    log_outbox_add(cluster->log_outbox, server);
+}
+
+static void on_handed_in(const struct id *server, void *context)
+{
+    struct cluster *cluster = context;
+    server_set_remove(&cluster->servers, server);
+}
+
+static void on_log_read(const struct log_read *read, void *context)
+{
+    struct cluster *cluster = context;
+    log_calls_answer(&cluster->log_calls, read);
+}
+
+static void send_log_piece(const struct log_piece *piece, void *context)
+{
+    struct cluster *cluster = context;
+    uplink_send_log_piece(&cluster->uplink, piece);
+}
+
+static void on_welcome(void *context)
+{
+    struct cluster *cluster = context;
+    const struct cluster_options *options = &cluster->settings.options;
+    cluster->was_answered = true;
+    log_outbox_set_paused(cluster->log_outbox, false);
+    if (options->on_welcome != NULL)
+        options->on_welcome(options->context);
+}
+
+static bool on_refused(const struct error *why, void *context)
+{
+    struct cluster *cluster = context;
+    const struct cluster_options *options = &cluster->settings.options;
+    if (cluster->was_answered || cluster->servers.live_count > 0 || options->on_refused == NULL)
+        return false;
+    cluster->was_answered = true;
+    options->on_refused(why, options->context);
+    return true;
+}
+
+static void on_down(void *context)
+{
+    struct cluster *cluster = context;
+    log_calls_drop(&cluster->log_calls);
+    log_outbox_set_paused(cluster->log_outbox, true);
+    on_progress(cluster);
+}
+
+static void join_parts(struct cluster *cluster)
+{
+    cluster->uplink = (struct uplink){
+        .settings = &cluster->settings,
+        .folder = &cluster->folder,
+        .servers = &cluster->servers,
+        .events = {on_welcome, on_refused, on_down, on_log_read, cluster},
+    };
+    cluster->log_calls = (struct log_calls){
+        .loop = cluster->loop,
+        .servers = &cluster->servers,
+        .send = send_log_piece,
+        .context = cluster,
+    };
+    cluster->log_outbox = log_outbox_new(&(struct log_outbox_options){
+        .loop = cluster->loop,
+        .cluster = &cluster->settings.options,
+        .folder = &cluster->folder,
+        .on_done = on_handed_in,
+        .context = cluster,
+    });
+    cluster->dial_timer = timer_new(cluster->loop, cluster);
+    cluster->stop_timer = timer_new(cluster->loop, cluster);
+}
+
+static bool cluster_open(struct cluster *cluster, const struct cluster_options *options,
+                         struct error *err)
+{
+    struct settings *settings = &cluster->settings;
+    if (!settings_init(settings, options, err) ||
+        !data_folder_init(&cluster->folder, options->data_dir, err))
+        return false;
+    if (options->name == NULL)
+        settings->options.name = cluster->folder.default_name;
+    /* Now, while a slow look-up holds up nothing. If it fails, the uplink tries again. */
+    struct error ignored;
+    settings_find_public_host(settings, &ignored);
+
+    join_parts(cluster);
+    struct server_set_events events = {on_report, on_acknowledged, on_progress, cluster};
+    if (!server_set_init(&cluster->servers, cluster->loop, settings, &cluster->folder, &events,
+                         err) ||
+        !server_set_adopt(&cluster->servers, err))
+        return false;
+    cluster->keeper_socket = keeper_links_listen(cluster->loop, &cluster->servers, err);
+    return cluster->keeper_socket != NULL;
+}
+
+struct cluster *cluster_new(uv_loop_t *loop, const struct cluster_options *options,
+                            struct error *err)
+{
+    struct cluster *cluster = memory_new(sizeof(*cluster));
+    cluster->loop = loop;
+    cluster->folder = (struct data_folder){.fd = -1, .lock_fd = -1, .servers_fd = -1};
+    if (!cluster_open(cluster, options, err)) {
+        cluster_close(cluster);
+        return NULL;
+    }
+    uv_update_time(loop);
+    uv_timer_start(cluster->dial_timer, on_dial_timer, ADOPTION_WAIT_MS, 0);
+    on_progress(cluster);
+    return cluster;
+}
+
+void cluster_stop_servers(struct cluster *cluster, void (*on_stopped)(void *context), void *context)
+{
+    cluster->on_stopped = on_stopped;
+    cluster->stop_context = context;
+    server_set_stop(&cluster->servers);
+    on_progress(cluster);
+}
+
+void cluster_close(struct cluster *cluster)
+{
+    if (cluster->keeper_socket != NULL)
+        http_server_close(cluster->keeper_socket);
+    uplink_fini(&cluster->uplink);
+    log_calls_drop(&cluster->log_calls);
+    if (cluster->log_outbox != NULL)
+        log_outbox_close(cluster->log_outbox);
+    server_set_fini(&cluster->servers);
+    handle_close(cluster->dial_timer);
+    handle_close(cluster->stop_timer);
+    data_folder_fini(&cluster->folder);
+    settings_fini(&cluster->settings);
+    free(cluster);
+}

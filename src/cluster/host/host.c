@@ -1,0 +1,296 @@
+/* A server here is a tenant: it waits for its build, gets a share of the machine, and is watched
+ * until its keeper exits. If that leaves no exit file, its processes are swept up. */
+#include "cluster/host/host.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/table.h"
+#include "cluster/host/build_cache.h"
+#include "cluster/host/keeper_process.h"
+#include "cluster/host/machine.h"
+#include "cluster/host/sweep.h"
+#include "cluster/public_host.h"
+#include "cluster/server_folder.h"
+#include "model/message.h"
+
+struct host {
+    struct provider provider;
+    struct provider_options options;
+    struct machine machine;
+    struct build_cache *builds;
+    struct worker *sweeper;
+    struct table tenants;
+};
+
+struct tenant {
+    struct table_node node;
+    struct host *host;
+    struct id id;
+    struct secret token;
+    struct build_waiter build_waiter;
+    struct buffer wanted_message; /* kept only while it waits for its build */
+    struct machine_share share;
+    struct keeper_process keeper;
+};
+
+struct sweep {
+    struct job job;
+    struct tenant *tenant; /* for the loop only */
+    struct sweep_target target;
+    bool is_clean;
+};
+
+static struct host *host_of(struct provider *provider)
+{
+    return container_of(provider, struct host, provider);
+}
+
+static void tenant_free(struct tenant *tenant, bool has_processes)
+{
+    table_remove(&tenant->host->tenants, &tenant->node);
+    list_remove(&tenant->build_waiter.node);
+    keeper_process_fini(&tenant->keeper);
+    machine_release(&tenant->host->machine, &tenant->share, has_processes);
+    buffer_fini(&tenant->wanted_message);
+    free(tenant);
+}
+
+static void tenant_end(struct tenant *tenant, enum end_reason reason, const char *message)
+{
+    const struct provider_options *options = &tenant->host->options;
+    struct id id = tenant->id;
+    tenant_free(tenant, false);
+    options->on_ended(&id, &(struct ending){.reason = reason, .message = message},
+                      options->context);
+}
+
+static void tenant_end_lost(struct tenant *tenant)
+{
+    int status = tenant->keeper.wait_status;
+    auto_free char *how = !tenant->keeper.is_child ? string_copy("died")
+                          : WIFSIGNALED(status)
+                              ? string_format("was killed by signal %d", WTERMSIG(status))
+                              : string_format("exited with status %d", WEXITSTATUS(status));
+    auto_free char *message =
+        string_format("the game's lodge-keeper %s, so the game was ended with it", how);
+    tenant_end(tenant, END_KEEPER_LOST, message);
+}
+
+static void run_sweep(struct job *job, const atomic_bool *cancelled)
+{
+    struct sweep *sweep = container_of(job, struct sweep, job);
+    sweep->is_clean = sweep_run(&sweep->target, cancelled);
+}
+
+static void on_swept(struct job *job)
+{
+    struct sweep *sweep = container_of(job, struct sweep, job);
+    struct tenant *tenant = sweep->tenant;
+    if (!sweep->is_clean) {
+        log_warning("server %s has processes that SIGKILL has not ended", tenant->id.text);
+        machine_release(&tenant->host->machine, &tenant->share, true);
+    }
+    tenant_end_lost(tenant);
+}
+
+static void sweep_free(struct job *job)
+{
+    free(container_of(job, struct sweep, job));
+}
+
+static const struct job_type sweep_job = {run_sweep, on_swept, sweep_free};
+
+static void on_keeper_exit(struct keeper_process *keeper)
+{
+    struct tenant *tenant = container_of(keeper, struct tenant, keeper);
+    auto_close int folder_fd = server_folder_open(keeper->folder, &tenant->id);
+    /* A keeper writes that only after the last of its game's processes has gone. */
+    if (faccessat(folder_fd, EXIT_FILE_NAME, F_OK, 0) == 0) {
+        tenant_end_lost(tenant);
+        return;
+    }
+    struct sweep *sweep = memory_new(sizeof(*sweep));
+    sweep->tenant = tenant;
+    sweep->target = (struct sweep_target){tenant->share.uid, tenant->id, keeper->pid};
+    worker_submit_take(tenant->host->sweeper, &sweep->job, &sweep_job);
+}
+
+static struct tenant *tenant_new(struct host *host, const struct id *id)
+{
+    struct tenant *tenant = memory_new(sizeof(*tenant));
+    tenant->host = host;
+    tenant->id = *id;
+    tenant->keeper = (struct keeper_process){
+        .loop = host->options.loop,
+        .folder = host->options.folder,
+        .server = *id,
+        .on_exit = on_keeper_exit,
+    };
+    table_add_text(&host->tenants, &tenant->node, tenant->id.text);
+    return tenant;
+}
+
+static bool write_start_file(const struct tenant *tenant, const struct wanted *wanted,
+                             const char *server_dir, int folder_fd, struct error *err)
+{
+    const struct cluster_options *cluster = tenant->host->options.cluster;
+    const char *data_path = tenant->host->options.folder->path;
+    auto_arena struct arena arena = {0};
+
+    struct port ports[PORTS_MAX];
+    for (size_t i = 0; i < tenant->share.ports.count; i++) {
+        ports[i] = wanted->launch->ports.items[i];
+        ports[i].number = tenant->share.ports.numbers[i];
+    }
+    const char **hidden_paths = arena_array(&arena, const char *, cluster->hidden_path_count + 1);
+    hidden_paths[0] = data_path;
+    for (size_t i = 0; i < cluster->hidden_path_count; i++)
+        hidden_paths[i + 1] = cluster->hidden_paths[i];
+
+    auto_free char *build_dir = build_cache_path(tenant->host->builds, wanted->build);
+    struct start_file start = {
+        .wanted = *wanted,
+        .token = tenant->token,
+        .region = cluster->region,
+        .public_host = cluster->public_host,
+        .address_family = public_host_family(cluster->public_host),
+        .ports = {ports, tenant->share.ports.count},
+        .server_dir = server_dir,
+        .build_dir = build_dir,
+        .socket_dir = data_path,
+        .hidden_paths = hidden_paths,
+        .hidden_path_count = cluster->hidden_path_count + 1,
+        .uid = tenant->share.uid,
+    };
+    return start_file_write(folder_fd, &start, err) ||
+           error_wrap(err, "the cluster could not prepare the server in %s", data_path);
+}
+
+static bool run_keeper(struct tenant *tenant, const struct wanted *wanted, const char *server_dir,
+                       struct error *err)
+{
+    const struct provider_options *options = &tenant->host->options;
+    auto_close int folder_fd = server_folder_open(options->folder, &tenant->id);
+    if (folder_fd < 0)
+        return error_errno(err, "open %s", server_dir);
+    return write_start_file(tenant, wanted, server_dir, folder_fd, err) &&
+           keeper_process_spawn(&tenant->keeper, options->cluster->keeper_path, folder_fd, err);
+}
+
+static void tenant_launch(struct tenant *tenant, const struct wanted *wanted)
+{
+    struct error err;
+    auto_free char *server_dir = server_folder_path(tenant->host->options.folder, &tenant->id);
+    enum end_reason reason = machine_share_out(&tenant->host->machine, &tenant->share, server_dir,
+                                               wanted->launch->ports.count, &err);
+    if (reason != END_NONE)
+        tenant_end(tenant, reason, err.message);
+    else if (!run_keeper(tenant, wanted, server_dir, &err))
+        tenant_end(tenant, END_START_FAILED, err.message);
+}
+
+static void on_fetched(struct build_waiter *waiter, const struct error *failure)
+{
+    struct tenant *tenant = container_of(waiter, struct tenant, build_waiter);
+    size_t length = tenant->wanted_message.length;
+    auto_free char *text = buffer_take(&tenant->wanted_message);
+    auto_arena struct arena arena = {0};
+    struct message message;
+    struct error err;
+    if (failure != NULL)
+        tenant_end(tenant, END_START_FAILED, failure->message);
+    else if (!message_read(&message, &arena, text, length, &err))
+        tenant_end(tenant, END_START_FAILED, err.message);
+    else
+        tenant_launch(tenant, &message.wanted);
+}
+
+static void host_start(struct provider *provider, const struct wanted *wanted,
+                       const struct secret *token)
+{
+    struct host *host = host_of(provider);
+    struct tenant *tenant = tenant_new(host, &wanted->server);
+    tenant->token = *token;
+    if (build_cache_has(host->builds, wanted->build)) {
+        tenant_launch(tenant, wanted);
+        return;
+    }
+    message_write(&tenant->wanted_message,
+                  &(struct message){.type = MESSAGE_WANTED, .wanted = *wanted});
+    tenant->build_waiter.on_fetched = on_fetched;
+    build_cache_fetch(host->builds, wanted->build, &tenant->build_waiter);
+}
+
+static bool host_adopt(struct provider *provider, const struct id *server,
+                       const struct start_file *start)
+{
+    struct host *host = host_of(provider);
+    struct tenant *tenant = tenant_new(host, server);
+    auto_free char *server_dir = server_folder_path(host->options.folder, server);
+    if (start != NULL)
+        machine_resume(&host->machine, &tenant->share, server_dir, start);
+
+    switch (keeper_process_adopt(&tenant->keeper)) {
+    case KEEPER_ALIVE:
+        break;
+    case KEEPER_NEVER_RAN:
+        tenant_free(tenant, false);
+        return false;
+    case KEEPER_EXITED:
+        on_keeper_exit(&tenant->keeper);
+        break;
+    case KEEPER_REBOOTED:
+        tenant_end(tenant, END_KEEPER_LOST, "the cluster's machine restarted while the game ran");
+        break;
+    }
+    return true;
+}
+
+static void host_cancel(struct provider *provider, const struct id *server)
+{
+    struct tenant *tenant =
+        table_find_text(&host_of(provider)->tenants, server->text, struct tenant, node);
+    if (tenant->build_waiter.node.owner != NULL)
+        tenant_end(tenant, END_REQUESTED, "it was stopped while its build was being fetched");
+}
+
+static void host_close(struct provider *provider)
+{
+    struct host *host = host_of(provider);
+    worker_close(host->sweeper);
+    table_each (struct tenant, tenant, &host->tenants, node)
+        tenant_free(tenant, true);
+    build_cache_close(host->builds);
+    machine_fini(&host->machine);
+    free(host);
+}
+
+static struct provider *host_open(const struct provider_options *options, struct error *err)
+{
+    auto_free struct host *host = memory_new(sizeof(*host));
+    host->options = *options;
+    if (!machine_init(&host->machine, options, err))
+        return NULL;
+    host->builds = build_cache_new(options->loop, options->cluster, options->folder->path, err);
+    if (host->builds == NULL) {
+        machine_fini(&host->machine);
+        return NULL;
+    }
+    host->sweeper = worker_new(options->loop);
+    host->provider.port_count = (uint32_t)host->machine.ports.count;
+    return &take_pointer(&host)->provider;
+}
+
+const struct provider_type host_provider = {
+    .name = "host",
+    .open = host_open,
+    .start = host_start,
+    .adopt = host_adopt,
+    .cancel = host_cancel,
+    .close = host_close,
+};

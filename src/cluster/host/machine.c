@@ -1,0 +1,110 @@
+#include "cluster/host/machine.h"
+
+#include <linux/landlock.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/log.h"
+
+enum {
+    /* No higher, because games inherit it, and some close every descriptor up to it. */
+    DESCRIPTORS_WANTED = 65536,
+    /* A pidfd and a keeper's link, beside a claim for each port. */
+    DESCRIPTORS_PER_SERVER = 2,
+    /* The rest are for fetches and logs and, under `lodge up`, for the matcher's callers. */
+    DESCRIPTORS_FOR_SERVERS_PERCENT = 75,
+};
+
+static size_t raise_descriptor_limit(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    struct rlimit raised = {MIN(limit.rlim_max, DESCRIPTORS_WANTED), limit.rlim_max};
+    if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
+        return raised.rlim_cur;
+    return MIN(limit.rlim_cur, INT32_MAX);
+}
+
+static bool has_landlock(void)
+{
+    return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION) > 0;
+}
+
+static bool open_uids(struct uid_pool *uids, const char *data_path, struct error *err)
+{
+    struct uid_range range = uid_range_available();
+    if (range.count == 0 && !has_landlock())
+        log_warning(
+            "games are not confined: the cluster cannot give them users of their own, and "
+            "this kernel has no Landlock. A hacked game could read Lodge's tokens and other "
+            "servers' files. Run the cluster as root to prevent that");
+    if (uid_pool_init(uids, range, UID_CLAIMS_PATH, err))
+        return true;
+
+    log_warning("user ids are claimed in the data folder, unseen by other clusters: %s",
+                err->message);
+    auto_free char *path = string_format("%s/uids", data_path);
+    return uid_pool_init(uids, range, path, err);
+}
+
+bool machine_init(struct machine *machine, const struct provider_options *options,
+                  struct error *err)
+{
+    const struct cluster_options *cluster = options->cluster;
+    *machine = (struct machine){.descriptor_limit = raise_descriptor_limit()};
+    if (cluster->first_port == 0 || cluster->first_port > cluster->last_port)
+        return error_set(err, "%u-%u is not a range of ports", cluster->first_port,
+                         cluster->last_port);
+    if (!open_uids(&machine->uids, options->folder->path, err))
+        return false;
+    port_pool_init(&machine->ports, cluster->first_port, cluster->last_port);
+    return true;
+}
+
+void machine_fini(struct machine *machine)
+{
+    port_pool_fini(&machine->ports);
+    uid_pool_fini(&machine->uids);
+}
+
+static void count_descriptors(struct machine *machine, struct machine_share *share,
+                              size_t port_count)
+{
+    share->descriptor_count = DESCRIPTORS_PER_SERVER + port_count;
+    machine->descriptors_shared += share->descriptor_count;
+}
+
+enum end_reason machine_share_out(struct machine *machine, struct machine_share *share,
+                                  const char *owner, size_t port_count, struct error *err)
+{
+    count_descriptors(machine, share, port_count);
+    if (machine->descriptors_shared * 100 >
+        machine->descriptor_limit * DESCRIPTORS_FOR_SERVERS_PERCENT) {
+        error_write(err, "the cluster is near its limit of %zu open files; raise `ulimit -n`",
+                    machine->descriptor_limit);
+        return END_NO_CAPACITY;
+    }
+    if (!port_pool_lease(&machine->ports, &share->ports, port_count, err))
+        return END_NO_CAPACITY;
+    if (!uid_pool_claim(&machine->uids, owner, &share->uid, err))
+        return err->number == 0 ? END_NO_CAPACITY : END_START_FAILED;
+    return END_NONE;
+}
+
+void machine_resume(struct machine *machine, struct machine_share *share, const char *owner,
+                    const struct start_file *start)
+{
+    count_descriptors(machine, share, start->ports.count);
+    port_pool_resume(&machine->ports, &share->ports, start->ports);
+    share->uid = uid_pool_resume(&machine->uids, owner, start->uid) ? start->uid : 0;
+}
+
+void machine_release(struct machine *machine, struct machine_share *share, bool has_processes)
+{
+    port_pool_release(&machine->ports, &share->ports);
+    if (!has_processes)
+        uid_pool_release(&machine->uids, share->uid);
+    machine->descriptors_shared -= share->descriptor_count;
+    *share = (struct machine_share){0};
+}

@@ -1,0 +1,36 @@
+/* What this machine has to share out among a cluster's servers. */
+#pragma once
+
+#include "cluster/host/port_pool.h"
+#include "cluster/host/uid_pool.h"
+#include "cluster/provider.h"
+
+struct machine {
+    struct port_pool ports;
+    struct uid_pool uids;
+    size_t descriptor_limit;
+    size_t descriptors_shared;
+};
+
+/* One server's part. Zeroed holds nothing. */
+struct machine_share {
+    struct port_lease ports;
+    uid_t uid; /* 0 unless the server has one to itself */
+    size_t descriptor_count;
+};
+
+/* Raises the process's limit on descriptors, and warns if games cannot be confined. A machine must
+ * not move. */
+bool machine_init(struct machine *machine, const struct provider_options *options,
+                  struct error *err);
+void machine_fini(struct machine *machine);
+
+/* `owner` is the path of the server's folder. Returns END_NONE, or else why it cannot start. The
+ * share needs machine_release either way. */
+enum end_reason machine_share_out(struct machine *machine, struct machine_share *share,
+                                  const char *owner, size_t port_count, struct error *err);
+/* Takes back into account what an adopted server has. */
+void machine_resume(struct machine *machine, struct machine_share *share, const char *owner,
+                    const struct start_file *start);
+/* With `has_processes`, the uid stays claimed. */
+void machine_release(struct machine *machine, struct machine_share *share, bool has_processes);

@@ -1,0 +1,191 @@
+#include "cluster/uplink.h"
+
+#include "base/log.h"
+#include "base/text.h"
+
+#define OTHER_STORE_ADVICE \
+    "if the store was wiped or replaced on purpose, start the cluster with --accept-new-store"
+
+enum {
+    DIAL_MAX_PAUSE_MS = 1000,
+};
+
+static void send_message(struct uplink *uplink, const struct message *message)
+{
+    buffer_truncate(&uplink->out, 0);
+    message_write(&uplink->out, message);
+    dialer_send(uplink->dialer, uplink->out.data, uplink->out.length);
+}
+
+void uplink_send_report(struct uplink *uplink, const struct observed *report)
+{
+    if (uplink->state == UPLINK_DOWN)
+        return;
+    struct message message = {.type = MESSAGE_OBSERVED, .observed = *report};
+    message.observed.revision = ++uplink->revision;
+    send_message(uplink, &message);
+}
+
+void uplink_send_log_piece(struct uplink *uplink, const struct log_piece *piece)
+{
+    send_message(uplink, &(struct message){.type = MESSAGE_LOG_PIECE, .log_piece = *piece});
+}
+
+static void log_trouble(struct uplink *uplink, const struct error *why)
+{
+    if (text_equal(uplink->trouble, why->message))
+        return;
+    text_copy(uplink->trouble, sizeof(uplink->trouble), why->message);
+    log_warning("the cluster has no link to the matcher, and keeps trying: %s", why->message);
+}
+
+static void mark_down(struct uplink *uplink)
+{
+    bool was_welcomed = uplink->state == UPLINK_WELCOMED;
+    uplink->state = UPLINK_DOWN;
+    if (was_welcomed)
+        uplink->events.on_down(uplink->events.context);
+}
+
+static void hang_up(struct uplink *uplink)
+{
+    dialer_redial(uplink->dialer);
+    mark_down(uplink);
+}
+
+/* The uplink may be gone when this returns. */
+static void pass_on_refusal(struct uplink *uplink, const struct error *why)
+{
+    if (!uplink->events.on_refused(why, uplink->events.context))
+        log_trouble(uplink, why);
+}
+
+static void on_open(void *context)
+{
+    struct uplink *uplink = context;
+    struct error err;
+    if (!settings_find_public_host(uplink->settings, &err)) {
+        error_write_context(&err, "give --public-host");
+        log_trouble(uplink, &err);
+        hang_up(uplink);
+        return;
+    }
+
+    auto_arena struct arena arena = {0};
+    struct observed *reports = NULL;
+    size_t count = server_set_report_all(uplink->servers, &arena, &reports);
+    for (size_t i = 0; i < count; i++)
+        reports[i].revision = ++uplink->revision;
+
+    const struct cluster_options *options = &uplink->settings->options;
+    struct hello hello = {
+        .version = LINK_VERSION,
+        .name = options->name,
+        .region = options->region,
+        .provider = options->provider,
+        .instance = uplink->folder->instance,
+        .store = options->accepts_new_store ? "" : uplink->folder->store.text,
+        .port_count = uplink->servers->provider->port_count,
+        .servers = reports,
+        .server_count = count,
+    };
+    send_message(uplink, &(struct message){.type = MESSAGE_HELLO, .hello = hello});
+    uplink->state = UPLINK_INTRODUCED;
+}
+
+static void hear_refusal(struct uplink *uplink, const struct refusal *refusal)
+{
+    struct error why;
+    bool needs_advice = text_equal(refusal->code, "other_store") &&
+                        strstr(refusal->message, "--accept-new-store") == NULL;
+    error_write(&why, "the matcher refused this cluster (%s): %s%s", refusal->code,
+                refusal->message, needs_advice ? "; " OTHER_STORE_ADVICE : "");
+    hang_up(uplink);
+    pass_on_refusal(uplink, &why);
+}
+
+static void hear_welcome(struct uplink *uplink, const struct welcome *welcome)
+{
+    const struct cluster_options *options = &uplink->settings->options;
+    const struct id *remembered = &uplink->folder->store;
+    struct error err;
+    if (*remembered->text != '\0' && !id_equal(remembered, &welcome->store) &&
+        !options->accepts_new_store) {
+        error_write(&err, "this cluster belongs to store %s, but the matcher has store %s; %s",
+                    remembered->text, welcome->store.text, OTHER_STORE_ADVICE);
+        hang_up(uplink);
+        pass_on_refusal(uplink, &err);
+        return;
+    }
+    /* A server must not start for a store that a restart would forget. */
+    if (!data_folder_remember_store(uplink->folder, &welcome->store, &err)) {
+        log_trouble(uplink, &err);
+        hang_up(uplink);
+        return;
+    }
+
+    if (*uplink->trouble != '\0')
+        log_info("the cluster has a link to the matcher now");
+    *uplink->trouble = '\0';
+    uplink->state = UPLINK_WELCOMED;
+    uplink->events.on_welcome(uplink->events.context);
+}
+
+static void on_message(const char *text, size_t length, void *context)
+{
+    struct uplink *uplink = context;
+    auto_arena struct arena arena = {0};
+    struct message message;
+    struct error err;
+    bool is_welcomed = uplink->state == UPLINK_WELCOMED;
+    if (!message_read(&message, &arena, text, length, &err))
+        log_warning("a message from the matcher was dropped: %s", err.message);
+    else if (message.type == MESSAGE_REFUSAL)
+        hear_refusal(uplink, &message.refusal);
+    else if (message.type == MESSAGE_WELCOME && !is_welcomed)
+        hear_welcome(uplink, &message.welcome);
+    else if (message.type == MESSAGE_WANTED && is_welcomed)
+        server_set_hear_matcher(uplink->servers, &message.wanted, text, length);
+    else if (message.type == MESSAGE_LOG_READ && is_welcomed)
+        uplink->events.on_log_read(&message.log_read, uplink->events.context);
+}
+
+static void on_down(int status, const struct error *why, void *context)
+{
+    struct uplink *uplink = context;
+    mark_down(uplink);
+    if (status != 401 && status != 403) {
+        log_trouble(uplink, why);
+        return;
+    }
+    struct error refusal;
+    error_write(&refusal,
+                "the matcher refused this cluster's token: %s; make one with `lodge token create "
+                "--scope cluster`",
+                why->message);
+    pass_on_refusal(uplink, &refusal);
+}
+
+void uplink_dial(struct uplink *uplink, uv_loop_t *loop)
+{
+    struct dialer_options options = {
+        .endpoints = uplink->settings->matchers,
+        .endpoint_count = uplink->settings->options.matcher_url_count,
+        .path = LINK_PATH,
+        .token = uplink->settings->options.token,
+        .heartbeat_ms = LINK_HEARTBEAT_MS,
+        .max_pause_ms = DIAL_MAX_PAUSE_MS,
+        .on_open = on_open,
+        .on_message = on_message,
+        .on_down = on_down,
+        .context = uplink,
+    };
+    uplink->dialer = dialer_new(loop, &options);
+}
+
+void uplink_fini(struct uplink *uplink)
+{
+    if (uplink->dialer != NULL)
+        dialer_close(uplink->dialer);
+    buffer_fini(&uplink->out);
+}
