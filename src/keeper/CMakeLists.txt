@@ -1,0 +1,26 @@
+lodge_library(keeper SOURCES
+    console.c game.c keeper.c lines.c pattern.c players.c processes.c rooms_file.c stop.c uplink.c
+    variables.c verdict.c watch.c
+    command/command.c command/missing.c command/program.c
+    ready/binding.c ready/holders.c ready/probe.c ready/readiness.c ready/sockets.c
+    sandbox/copy.c sandbox/landlock.c sandbox/mounts.c sandbox/overlay.c sandbox/place.c
+    sandbox/sandbox.c
+    LINKS lodge_folder lodge_net)
+
+add_executable(lodge-keeper main.c)
+if(LODGE_SANITIZE)
+    target_link_libraries(lodge-keeper PRIVATE lodge_keeper shared_libraries)
+else()
+    # Static, so that it starts without the loader and shares all but a few pages with its like.
+    find_library(LIBUV_ARCHIVE NAMES libuv_a.a libuv.a REQUIRED)
+    find_library(JANSSON_ARCHIVE libjansson.a REQUIRED)
+    find_library(SODIUM_ARCHIVE libsodium.a REQUIRED)
+    target_link_libraries(lodge-keeper PRIVATE -static lodge_keeper lodge_folder lodge_net
+        lodge_model lodge_base ${LIBUV_ARCHIVE} ${JANSSON_ARCHIVE} ${SODIUM_ARCHIVE}
+        Threads::Threads m)
+    # libuv refers to glibc's name service, which a static program cannot load. The keeper dials a
+    # Unix socket and looks up no name, so that is left out.
+    foreach(function getaddrinfo getpwuid_r getgrgid_r)
+        target_link_options(lodge-keeper PRIVATE LINKER:--wrap=${function},--defsym=__wrap_${function}=abort)
+    endforeach()
+endif()

@@ -1,0 +1,179 @@
+#include "keeper/game.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "keeper/command/command.h"
+#include "keeper/sandbox/sandbox.h"
+#include "keeper/variables.h"
+
+void game_init(struct game *game, uv_loop_t *loop, const struct game_options *options)
+{
+    *game = (struct game){
+        .options = *options,
+        .grace_ms = options->start->wanted.launch->stop.grace_ms,
+    };
+    uv_timer_init(loop, &game->stop_timer);
+    game->stop_timer.data = game;
+}
+
+/* Runs in the forked process, which may do anything since the keeper has one thread. It returns
+ * only if it fails. */
+static bool become_game(const struct game_options *options, pid_t keeper, struct error *err)
+{
+    close(KEEPER_FOLDER_FD);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* Its own group, so that a script's `kill 0` spares the keeper. */
+    setpgid(0, 0);
+    if (!console_attach(options->console, err) ||
+        !sandbox_enter(options->start, options->place, err))
+        return false;
+
+    /* Again, because changing user clears it. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != keeper)
+        return error_set(err, "the keeper has gone");
+
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    auto_arena struct arena arena = {0};
+    struct invocation invocation =
+        variables_apply(&arena, options->start, options->place, getenv("PATH"));
+    return command_execute(&invocation, err);
+}
+
+static void end_preparation(struct game *game)
+{
+    ssize_t count = read(watch_fd(game->preparation), &game->failure, sizeof(game->failure));
+    game->has_failure = count == sizeof(game->failure);
+    watch_close(&game->preparation);
+}
+
+static void on_prepared(void *context)
+{
+    struct game *game = context;
+    end_preparation(game);
+    if (!game->has_failure && game->stop.state == STOP_NOT_BEGUN)
+        game->options.on_running(game->options.context);
+}
+
+bool game_start(struct game *game, struct error *err)
+{
+    int ends[2];
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "prepare to start the game");
+    auto_close int read_fd = ends[0];
+    auto_close int write_fd = ends[1];
+
+    pid_t keeper = getpid();
+    pid_t pid = fork();
+    if (pid < 0)
+        return error_errno(err, "start a process for the game");
+    if (pid == 0) {
+        become_game(&game->options, keeper, &game->failure);
+        fd_write_all(write_fd, &game->failure, sizeof(game->failure));
+        _exit(EXIT_FAILURE);
+    }
+
+    game->pid = pid;
+    game->preparation =
+        watch_take(game->stop_timer.loop, take_fd(&read_fd), UV_READABLE, on_prepared, game);
+    console_release_input(game->options.console);
+    return true;
+}
+
+/* Many games take a second signal as an order to quit without saving, so none gets two from us. */
+static void signal_rest(struct game *game)
+{
+    int signal = game->options.start->wanted.launch->stop.signal;
+    struct processes rest = processes_find(&game->signalled);
+    processes_signal(&rest, signal == 0 ? SIGTERM : signal);
+    processes_signal(&rest, SIGCONT);
+    processes_fini(&game->signalled);
+    game->signalled = rest;
+}
+
+static void kill_all(void)
+{
+    auto_processes struct processes all = processes_find(NULL);
+    processes_signal(&all, SIGKILL);
+}
+
+static void ask_to_stop(struct game *game)
+{
+    const char *line = game->options.start->wanted.launch->stop.stdin_line;
+    if (game->preparation != NULL)
+        kill_all(); /* there is no game to ask yet */
+    else if (line == NULL || !console_type(game->options.console, line))
+        signal_rest(game);
+}
+
+static void on_stop_timer(uv_timer_t *timer);
+
+static void carry_out(struct game *game, enum stop_action action)
+{
+    switch (action) {
+    case STOP_DO_NOTHING:
+        break;
+    case STOP_DO_ASK:
+        ask_to_stop(game);
+        break;
+    case STOP_DO_SIGNAL_REST:
+        signal_rest(game);
+        break;
+    case STOP_DO_KILL:
+        game->is_killed = true;
+        kill_all();
+        break;
+    }
+    int64_t wait_ms = MAX(game->stop.due_ms - clock_monotonic_ms(), 1);
+    uv_timer_start(&game->stop_timer, on_stop_timer, (uint64_t)wait_ms, 0);
+}
+
+static void on_stop_timer(uv_timer_t *timer)
+{
+    struct game *game = timer->data;
+    carry_out(game, stop_tick(&game->stop, clock_monotonic_ms()));
+}
+
+void game_stop(struct game *game)
+{
+    carry_out(game, stop_request(&game->stop, clock_monotonic_ms(), game->grace_ms));
+}
+
+void game_reap(struct game *game)
+{
+    bool had_exited = game->has_exited;
+    int status;
+    pid_t pid;
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (pid != game->pid || game->has_exited)
+            continue;
+        game->has_exited = true;
+        game->status = status;
+        if (game->preparation != NULL)
+            end_preparation(game);
+    }
+
+    if (pid < 0) {
+        game->options.on_gone(game->options.context);
+    } else if (game->has_exited && !had_exited) {
+        game->options.on_exit(game->options.context);
+        carry_out(game, stop_leftovers(&game->stop, clock_monotonic_ms(), game->grace_ms));
+    }
+}
+
+void game_close(struct game *game)
+{
+    watch_close(&game->preparation);
+    uv_close((uv_handle_t *)&game->stop_timer, NULL);
+    processes_fini(&game->signalled);
+}

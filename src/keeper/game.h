@@ -1,0 +1,43 @@
+/* A game's processes: starts the first, and stops and reaps them all. */
+#pragma once
+
+#include "keeper/console.h"
+#include "keeper/processes.h"
+#include "keeper/sandbox/place.h"
+#include "keeper/stop.h"
+
+struct game_options {
+    const struct start_file *start;
+    const struct place *place;
+    struct console *console;
+
+    void (*on_running)(void *context); /* its command has been executed */
+    void (*on_exit)(void *context);    /* its first process has exited, and others remain */
+    void (*on_gone)(void *context);    /* none is left */
+    void *context;
+};
+
+struct game {
+    struct game_options options;
+    pid_t pid;
+    /* The first process writes a `struct error` to this pipe, or closes it by executing. */
+    struct watch *preparation;
+    bool has_failure;
+    struct error failure; /* why its command could not be executed */
+    bool has_exited;
+    int status; /* of the first process, from waitpid */
+
+    int64_t grace_ms; /* the manifest's; the owner may lower it */
+    struct stop stop;
+    uv_timer_t stop_timer;
+    struct processes signalled;
+    bool is_killed; /* it outlasted its grace */
+};
+
+void game_init(struct game *game, uv_loop_t *loop, const struct game_options *options);
+/* Does not wait for the game's view of the build, which may have to be copied. */
+bool game_start(struct game *game, struct error *err);
+void game_stop(struct game *game);
+/* For each SIGCHLD. */
+void game_reap(struct game *game);
+void game_close(struct game *game);

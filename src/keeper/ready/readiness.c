@@ -1,0 +1,220 @@
+#include "keeper/ready/readiness.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "keeper/ready/binding.h"
+#include "keeper/ready/holders.h"
+#include "keeper/ready/probe.h"
+
+enum {
+    /* The kernel does not announce a bind, so we look. The pause is a share of the time spent so
+     * far: a quick game is seen at once, and a slow one costs little. */
+    MIN_PAUSE_MS = 1,
+    MAX_PAUSE_MS = 50,
+    PAUSE_DIVISOR = 16,
+};
+
+static const int protocols[] = {IPPROTO_UDP, IPPROTO_TCP};
+
+static struct audience audience_of(const struct start_file *start)
+{
+    return (struct audience){.host = start->public_host, .family = start->address_family};
+}
+
+static uid_t game_uid(const struct start_file *start)
+{
+    return start->uid == 0 ? getuid() : start->uid;
+}
+
+static void become_ready(void *context)
+{
+    struct readiness *readiness = context;
+    readiness_cancel(readiness);
+    readiness->on_ready(readiness->context);
+}
+
+/* Fills `own` with the game's sockets on its ports, and returns whether they serve every one. */
+static bool are_ports_bound(struct sockets *own, const struct start_file *start)
+{
+    const struct port *end = start->ports.items + start->ports.count;
+    for (const struct port *port = start->ports.items; port < end; port++) {
+        for (size_t i = 0; i < ARRAY_LENGTH(protocols); i++) {
+            if (!port_needs(port, protocols[i]))
+                continue;
+            sockets_find(own, protocols[i], port->number);
+            /* Most looks end here, before the dearer question of whose sockets they are. */
+            if (binding_find(own, protocols[i], port->number, audience_of(start)) == NULL)
+                return false;
+        }
+    }
+    holders_keep_own(own, game_uid(start));
+    auto_buffer struct buffer unused = {0};
+    return !binding_explain(&unused, start->ports, own, own, audience_of(start));
+}
+
+static void start_probes(struct readiness *readiness, const struct sockets *own)
+{
+    const struct start_file *start = readiness->start;
+    readiness->stage = READINESS_AWAITS_ANSWER;
+    for (size_t i = 0; i < ARRAY_LENGTH(protocols) && start->ports.count > 0; i++) {
+        const struct bound_socket *target =
+            binding_find(own, protocols[i], start->ports.items[0].number, audience_of(start));
+        if (target == NULL)
+            continue;
+        struct probe_options options = {
+            .target = *target,
+            .family = start->address_family,
+            .send = &readiness->send,
+            .expect = &readiness->expect,
+            .wrong_answer = &readiness->wrong_answer,
+            .on_answer = become_ready,
+            .context = readiness,
+        };
+        readiness->probes[i] = probe_new(readiness->look_timer.loop, &options);
+    }
+}
+
+static void look_at_ports(uv_timer_t *timer)
+{
+    struct readiness *readiness = timer->data;
+    auto_sockets struct sockets own = {0};
+    if (!are_ports_bound(&own, readiness->start)) {
+        uint64_t pause_ms = (uv_now(timer->loop) - readiness->looking_since_ms) / PAUSE_DIVISOR;
+        uv_timer_start(timer, look_at_ports, MIN(MAX(pause_ms, MIN_PAUSE_MS), MAX_PAUSE_MS), 0);
+    } else if (readiness->start->wanted.launch->ready.type == READY_PROBE) {
+        start_probes(readiness, &own);
+    } else {
+        become_ready(readiness);
+    }
+}
+
+static void await_ports(struct readiness *readiness)
+{
+    readiness->stage = READINESS_AWAITS_PORTS;
+    readiness->looking_since_ms = uv_now(readiness->look_timer.loop);
+    uv_timer_start(&readiness->look_timer, look_at_ports, 0, 0);
+}
+
+static bool explain_ports(struct buffer *out, const struct start_file *start)
+{
+    auto_sockets struct sockets all = {0};
+    auto_sockets struct sockets own = {0};
+    for (size_t i = 0; i < ARRAY_LENGTH(protocols); i++) {
+        sockets_find(&all, protocols[i], 0);
+        sockets_find(&own, protocols[i], 0);
+    }
+    holders_keep_own(&own, game_uid(start));
+    return binding_explain(out, start->ports, &own, &all, audience_of(start));
+}
+
+static void explain_probe(struct buffer *out, const struct readiness *readiness)
+{
+    const struct buffer *answer = &readiness->wrong_answer;
+    buffer_append_text(out, "the game bound its ports but never answered the probe");
+    if (answer->length == 0)
+        return;
+    auto_free char *hex = memory_new(2 * answer->length + 1);
+    hex_encode(hex, answer->data, answer->length);
+    buffer_format(out, " with %s (`ready.expect`); its last answer began %s",
+                  readiness->start->wanted.launch->ready.expect_hex, hex);
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    struct readiness *readiness = timer->data;
+    const struct launch *launch = readiness->start->wanted.launch;
+    auto_buffer struct buffer why = {0};
+    buffer_format(&why, "not ready within %s (`ready.timeout`): ",
+                  duration_text(launch->ready.timeout_ms).text);
+
+    if (readiness->stage == READINESS_AWAITS_LINE) {
+        buffer_format(&why, "the game never logged a line that matches the pattern `%s`",
+                      launch->ready.pattern);
+    } else if (!explain_ports(&why, readiness->start)) {
+        if (launch->ready.type != READY_PROBE) {
+            become_ready(readiness); /* it bound them since the last look */
+            return;
+        }
+        explain_probe(&why, readiness);
+    }
+    readiness_cancel(readiness);
+    readiness->on_timeout(why.data, readiness->context);
+}
+
+void readiness_init(struct readiness *readiness, uv_loop_t *loop, const struct start_file *start,
+                    void (*on_ready)(void *context),
+                    void (*on_timeout)(const char *why, void *context), void *context)
+{
+    *readiness = (struct readiness){
+        .start = start,
+        .on_ready = on_ready,
+        .on_timeout = on_timeout,
+        .context = context,
+    };
+    uv_timer_init(loop, &readiness->deadline_timer);
+    uv_timer_init(loop, &readiness->look_timer);
+    readiness->deadline_timer.data = readiness;
+    readiness->look_timer.data = readiness;
+}
+
+static bool decode(struct buffer *bytes, const char *hex, struct error *err)
+{
+    return hex == NULL || hex_decode(bytes, hex) || error_set(err, "`%s` is not hex", hex);
+}
+
+bool readiness_prepare(struct readiness *readiness, struct error *err)
+{
+    const struct launch *launch = readiness->start->wanted.launch;
+    switch (launch->ready.type) {
+    case READY_PORT:
+        break;
+    case READY_LOG:
+        return pattern_init(&readiness->pattern, launch->ready.pattern, err);
+    case READY_PROBE:
+        return decode(&readiness->send, launch->ready.send_hex, err) &&
+               decode(&readiness->expect, launch->ready.expect_hex, err);
+    }
+    return true;
+}
+
+void readiness_begin(struct readiness *readiness)
+{
+    const struct launch *launch = readiness->start->wanted.launch;
+    uv_timer_start(&readiness->deadline_timer, on_deadline, (uint64_t)launch->ready.timeout_ms, 0);
+    if (launch->ready.type == READY_LOG && !readiness->has_seen_line)
+        readiness->stage = READINESS_AWAITS_LINE;
+    else
+        await_ports(readiness);
+}
+
+void readiness_read_line(struct readiness *readiness, const struct line *line)
+{
+    if (!pattern_matches(&readiness->pattern, line))
+        return;
+    pattern_fini(&readiness->pattern);
+    readiness->has_seen_line = true;
+    if (readiness->stage == READINESS_AWAITS_LINE)
+        await_ports(readiness);
+}
+
+void readiness_cancel(struct readiness *readiness)
+{
+    readiness->stage = READINESS_OVER;
+    uv_timer_stop(&readiness->deadline_timer);
+    uv_timer_stop(&readiness->look_timer);
+    for (size_t i = 0; i < ARRAY_LENGTH(readiness->probes); i++)
+        probe_close(&readiness->probes[i]);
+    pattern_fini(&readiness->pattern);
+}
+
+void readiness_close(struct readiness *readiness)
+{
+    readiness_cancel(readiness);
+    uv_close((uv_handle_t *)&readiness->deadline_timer, NULL);
+    uv_close((uv_handle_t *)&readiness->look_timer, NULL);
+    buffer_fini(&readiness->send);
+    buffer_fini(&readiness->expect);
+    buffer_fini(&readiness->wrong_answer);
+}

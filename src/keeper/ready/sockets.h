@@ -1,0 +1,33 @@
+/* Asks the kernel which sockets wait for peers: bound ones for UDP, listening ones for TCP. */
+#pragma once
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct bound_socket {
+    int protocol; /* IPPROTO_UDP or IPPROTO_TCP */
+    uint16_t port;
+    struct in6_addr address; /* an IPv4 one is mapped: ::ffff:a.b.c.d */
+    bool is_v6_only;
+    ino_t inode;
+    uid_t uid;
+};
+
+/* Zeroed is empty. */
+struct sockets {
+    struct bound_socket *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Adds the machine's sockets on `port`, or with 0 on any, in both address families. */
+void sockets_find(struct sockets *sockets, int protocol, uint16_t port);
+/* The same from /proc/net, which is slow, and does not say which sockets are for IPv6 only.
+ * sockets_find falls back on it where the kernel lacks sock_diag. */
+void sockets_find_in_proc(struct sockets *sockets, int protocol, uint16_t port);
+void sockets_fini(struct sockets *sockets);
+#define auto_sockets __attribute__((cleanup(sockets_fini)))
+
+struct in6_addr address_from_v4(in_addr_t address);
+in_addr_t address_to_v4(const struct in6_addr *mapped);

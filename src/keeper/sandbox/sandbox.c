@@ -1,0 +1,73 @@
+#include "keeper/sandbox/sandbox.h"
+
+#include <grp.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "keeper/sandbox/copy.h"
+#include "keeper/sandbox/landlock.h"
+#include "keeper/sandbox/mounts.h"
+#include "keeper/sandbox/overlay.h"
+
+static void note_copy(const char *why)
+{
+    dprintf(STDERR_FILENO, "lodge: this server gets a copy of the build, not an overlay (%s)\n",
+            why);
+}
+
+static bool mount_view(const struct start_file *start, const struct place *place, struct error *err)
+{
+    if (overlay_mount(start, place->view, err))
+        return true;
+    if (error_is_disk_full(err))
+        return false;
+
+    note_copy(err->message);
+    auto_free char *copy = string_format("%s/game", start->server_dir);
+    return place_make_folder(copy, 0755, 0, err) &&
+           copy_folder(start->build_dir, copy, start->uid, err) &&
+           mounts_bind(copy, place->view, err);
+}
+
+static bool confine_by_mounts(const struct start_file *start, const struct place *place,
+                              struct error *err)
+{
+    if (!mount_view(start, place, err) ||
+        !mounts_add_user(place->user, start->uid, place->home, err))
+        return false;
+    for (size_t i = 0; i < start->hidden_path_count; i++) {
+        if (!mounts_hide(start->hidden_paths[i], err))
+            return false;
+    }
+    return true;
+}
+
+static bool confine(const struct start_file *start, const struct place *place, struct error *err)
+{
+    switch (place->kind) {
+    case PLACE_MOUNTED:
+        return confine_by_mounts(start, place, err);
+    case PLACE_OUTSIDE:
+        note_copy(place->why_outside);
+        break;
+    case PLACE_IN_FOLDER:
+        break;
+    }
+    return copy_folder(start->build_dir, place->view, start->uid, err) &&
+           landlock_confine(start, place, err);
+}
+
+bool sandbox_enter(const struct start_file *start, const struct place *place, struct error *err)
+{
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+        return error_errno(err, "deny the game new privileges");
+    if (!confine(start, place, err))
+        return false;
+
+    uid_t uid = start->uid;
+    if (uid != 0 &&
+        (setgroups(0, NULL) < 0 || setresgid(uid, uid, uid) < 0 || setresuid(uid, uid, uid) < 0))
+        return error_errno(err, "become user %u", uid);
+    return chdir(place->view) == 0 || error_errno(err, "enter %s", place->view);
+}

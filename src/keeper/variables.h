@@ -1,0 +1,15 @@
+/* A game's arguments and environment, with Lodge's variables put in. Does no I/O. */
+#pragma once
+
+#include "keeper/sandbox/place.h"
+#include "model/folder/start_file.h"
+
+struct invocation {
+    char **arguments;   /* ends in NULL */
+    char **environment; /* NAME=VALUE, ends in NULL */
+    const char *path;   /* the value of PATH in it */
+};
+
+/* `keeper_path` is the keeper's own PATH, or NULL. The result lives in `arena`. */
+struct invocation variables_apply(struct arena *arena, const struct start_file *start,
+                                  const struct place *place, const char *keeper_path);
