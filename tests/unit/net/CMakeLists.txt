@@ -1,0 +1,6 @@
+foreach(name url websocket)
+    lodge_test(net_${name} SOURCES ${name}_test.c LINKS lodge_net)
+endforeach()
+foreach(name http_body http_reply http_request http_server link)
+    lodge_test(net_${name} SOURCES ${name}_test.c fixture.c LINKS lodge_net)
+endforeach()
