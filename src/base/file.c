@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -79,11 +81,20 @@ static bool sync_parent(int dir_fd, const char *path)
     return fd >= 0 && fsync(fd) == 0;
 }
 
+/* Beside the file, with as much of its name as leaves room for a suffix. */
+static char *draft_path(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    size_t folder_length = slash == NULL ? 0 : (size_t)(slash + 1 - path);
+    int kept_length = (int)(folder_length + NAME_MAX - ID_LENGTH - strlen("..tmp"));
+    return string_format("%.*s.%s.tmp", kept_length, path, id_random().text);
+}
+
 bool file_replace(int dir_fd, const char *path, const void *bytes, size_t length, mode_t mode,
                   enum durability durability, struct error *err)
 {
     bool syncs = durability == SURVIVES_POWER_CUT;
-    auto_free char *draft = string_format("%s.%s.tmp", path, id_random().text);
+    auto_free char *draft = draft_path(path);
     auto_close int fd = openat(dir_fd, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0)
         return error_errno(err, "create %s", path);

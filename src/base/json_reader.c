@@ -44,7 +44,8 @@ json_t *json_parse(const char *text, size_t length, struct error *err)
 
     json_error_t failure;
     json_t *value = json_loadb(text, length, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &failure);
-    if (value == NULL && json_error_code(&failure) == json_error_null_character)
+    if (value == NULL && (json_error_code(&failure) == json_error_null_character ||
+                          json_error_code(&failure) == json_error_null_byte_in_key))
         error_write(err, "JSON text may not hold \\u0000 (line %d, column %d)", failure.line,
                     failure.column);
     else if (value == NULL)

@@ -135,4 +135,7 @@ void json_put_raw(struct buffer *out, const char *key, const char *json)
 {
     begin_value(out, key);
     buffer_append_text(out, json == NULL ? "null" : json);
+    /* A newline at the end would pass for the start of a new document. */
+    while (out->length > 0 && out->data[out->length - 1] == '\n')
+        buffer_truncate(out, out->length - 1);
 }

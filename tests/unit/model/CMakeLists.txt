@@ -1,2 +1,4 @@
+lodge_test(model_message SOURCES message_test.c LINKS lodge_model)
+
 add_subdirectory(manifest)
 add_subdirectory(folder)
