@@ -1,4 +1,4 @@
 lodge_library(files SOURCES
-    archive_reader.c archive_scan.c archive_tree.c charset.c chunk_io.c chunk_map.c chunker.c
+    archive_reader.c archive_scan.c archive_tree.c chunk_io.c chunk_map.c chunker.c
     folder_scan.c hash.c ignore.c index.c index_format.c links.c path.c record.c unpack.c
     LINKS lodge_manifest lodge_base PkgConfig::libarchive PkgConfig::libzstd)

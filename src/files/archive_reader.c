@@ -3,13 +3,13 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <ctype.h>
+#include <iconv.h>
 #include <locale.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "files/build_limits.h"
-#include "files/charset.h"
 #include "files/path.h"
 
 enum {
@@ -78,6 +78,22 @@ static bool reader_open(struct archive_reader *reader, int fd, struct error *err
                           "plain or compressed with gzip, zstd, xz or bzip2");
 }
 
+/* Code page 437 is what a zip's name is in, unless it is UTF-8. */
+static bool decode_dos_name(struct buffer *out, const char *name)
+{
+    iconv_t converter = iconv_open("UTF-8", "CP437");
+    if ((intptr_t)converter == -1)
+        return false;
+    char *input = (char *)name;
+    size_t length = strlen(name);
+    size_t space_bytes = 3 * length;
+    char *end = buffer_reserve(out, space_bytes);
+    bool is_decoded = iconv(converter, &input, &length, &end, &space_bytes) != (size_t)-1;
+    iconv_close(converter);
+    buffer_advance(out, (size_t)(end - out->data));
+    return is_decoded;
+}
+
 /* Drops empty and "." names. In a zip, also undoes Windows's backslashes and code page. */
 static bool tidy_path(const struct archive_reader *reader, const char *name, struct buffer *path,
                       struct error *err)
@@ -86,8 +102,7 @@ static bool tidy_path(const struct archive_reader *reader, const char *name, str
         return error_set(err, "a name in the archive is not in the encoding that it states");
     bool is_zip = reader_is_zip(reader);
     auto_buffer struct buffer decoded = {0};
-    if (is_zip && !utf8_is_valid(name, strlen(name)) &&
-        charset_decode(&decoded, "CP437", name, strlen(name)))
+    if (is_zip && !utf8_is_valid(name, strlen(name)) && decode_dos_name(&decoded, name))
         name = decoded.data;
 
     const char *separators = is_zip ? "/\\" : "/";

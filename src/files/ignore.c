@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "files/build_limits.h"
-#include "files/charset.h"
 #include "files/path.h"
+#include "model/manifest/encoding.h"
 #include "model/manifest/manifest.h"
 
 #define ANY_FOLDERS "**"
@@ -38,8 +38,6 @@ static void rule_split(struct ignore_rule *rule, struct arena *arena, char *patt
 
 static void add_line(struct ignore *ignore, const char *folder, const char *line, size_t length)
 {
-    if (length > 0 && line[length - 1] == '\r')
-        length--;
     while (length > 0 && line[length - 1] == ' ' && (length == 1 || line[length - 2] != '\\'))
         length--;
     if (length == 0 || line[0] == '#')
@@ -76,17 +74,12 @@ void ignore_fini(struct ignore *ignore)
 bool ignore_add(struct ignore *ignore, const char *folder, const char *bytes, size_t length,
                 struct error *err)
 {
-    /* Windows PowerShell's ">" writes UTF-16. */
     auto_buffer struct buffer text = {0};
-    bool is_wide =
-        length >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0);
-    if (!is_wide || !charset_decode(&text, "UTF-16", bytes, length))
-        buffer_append(&text, bytes, length);
-    if (strlen(text.data) != text.length)
-        return error_set(err, "a " IGNORE_FILE_NAME " file is not text: save it as UTF-8");
+    if (!encoding_to_utf8(&text, bytes, length, err))
+        return error_wrap(err, IGNORE_FILE_NAME);
 
     const char *prefix = arena_format(&ignore->arena, "%s%s", folder, *folder ? "/" : "");
-    const char *line = text.data + (text_starts_with(text.data, "\xef\xbb\xbf") ? 3 : 0);
+    const char *line = buffer_text(&text);
     while (*line != '\0') {
         size_t line_length = strcspn(line, "\n");
         add_line(ignore, prefix, line, line_length);
