@@ -1,0 +1,3 @@
+foreach(part binding lines missing program rooms_file sockets stop variables verdict)
+    lodge_test(keeper_${part} SOURCES ${part}_test.c LINKS lodge_keeper)
+endforeach()
