@@ -36,3 +36,14 @@ function(lodge_test name)
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
+
+# lodge_embed(TARGET SYMBOL FILE) gives TARGET the file's text, as `const char SYMBOL[]`.
+function(lodge_embed target symbol file)
+    set(source ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+    file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+extern const char @symbol@[];
+__asm__(".pushsection .rodata\n.global @symbol@\n@symbol@:\n.incbin \"@file@\"\n.byte 0\n.popsection");
+]])
+    set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file})
+    target_sources(${target} PRIVATE ${source})
+endfunction()

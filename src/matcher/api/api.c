@@ -1,0 +1,146 @@
+#include "matcher/api/api.h"
+
+#include "base/text.h"
+#include "matcher/api/access.h"
+#include "matcher/api/input.h"
+#include "matcher/api/routes.h"
+#include "net/url.h"
+
+struct segment {
+    const char *text;
+    size_t length;
+};
+
+struct match {
+    struct segment app;
+    struct segment subject;
+};
+
+struct api *api_new(const struct api_parts *parts)
+{
+    struct api *api = memory_new(sizeof(*api));
+    api->parts = *parts;
+    api->parts.own_cluster_token = NULL;
+    api->has_own_cluster = parts->own_cluster_token != NULL;
+    if (api->has_own_cluster)
+        api->own_cluster_hash = token_hash_of(parts->own_cluster_token);
+    api->watches = watches_new(parts->loop);
+    return api;
+}
+
+void api_finish(struct api *api, void (*on_idle)(void *context), void *context)
+{
+    if (api->call_count == 0) {
+        on_idle(context);
+        return;
+    }
+    api->on_idle = on_idle;
+    api->idle_context = context;
+}
+
+void api_free(struct api *api)
+{
+    watches_close(api->watches);
+    free(api);
+}
+
+void api_committed(struct api *api, const struct batch *batch)
+{
+    watches_committed(api->watches, batch);
+}
+
+void api_failed(struct api *api, const struct error *why)
+{
+    watches_failed(api->watches, why);
+}
+
+/* The path is split before it is decoded, so that a room's name can hold a slash. */
+static bool path_matches(const char *pattern, const char *path, struct match *match)
+{
+    *match = (struct match){0};
+    while (*pattern != '\0') {
+        if (*pattern != '{') {
+            if (*pattern++ != *path++)
+                return false;
+            continue;
+        }
+        struct segment segment = {.text = path, .length = strcspn(path, "/")};
+        if (segment.length == 0)
+            return false;
+        *(text_starts_with(pattern, "{app}") ? &match->app : &match->subject) = segment;
+        pattern = strchr(pattern, '}') + 1;
+        path += segment.length;
+    }
+    return *path == '\0' || text_equal(path, "/");
+}
+
+static bool decode(struct call *call, struct segment segment, const char **value)
+{
+    if (segment.text == NULL)
+        return true;
+    auto_buffer struct buffer text = {0};
+    if (!url_decode(&text, segment.text, segment.length))
+        return false;
+    *value = arena_string(&call->arena, buffer_text(&text));
+    return true;
+}
+
+static void fail_unrouted(struct call *call)
+{
+    const char *path = http_path(call->request);
+    auto_buffer struct buffer methods = {0};
+    for (size_t i = 0; i < route_count; i++) {
+        if (path_matches(routes[i].path, path, &(struct match){0}))
+            buffer_format(&methods, "%s%s", methods.length == 0 ? "" : ", ", routes[i].method);
+    }
+    if (methods.length == 0) {
+        call_fail(call, 404, "not_found", "there is no route %.200s; /v1/openapi.json lists them",
+                  path);
+        return;
+    }
+    http_add_header(call->request, "Allow", methods.data);
+    call_fail(call, 405, "method_not_allowed", "%.200s takes %s, not %s", path, methods.data,
+              http_method(call->request));
+}
+
+/* Fails the call, and returns false, if it has no route. */
+static bool find_route(struct call *call)
+{
+    const char *method = http_method(call->request);
+    if (text_equal(method, "HEAD"))
+        method = "GET";
+
+    for (size_t i = 0; i < route_count; i++) {
+        struct match match;
+        if (!text_equal(routes[i].method, method) ||
+            !path_matches(routes[i].path, http_path(call->request), &match))
+            continue;
+        call->route = &routes[i];
+        if (decode(call, match.app, &call->app) && decode(call, match.subject, &call->subject))
+            return true;
+        call_fail(call, 400, "invalid_request", "the path holds a broken percent-escape");
+        return false;
+    }
+    fail_unrouted(call);
+    return false;
+}
+
+static void handle_with_body(struct call *call)
+{
+    struct error err;
+    if (input_check_keys(call->body, call->route->body_keys, &err))
+        call->route->handler(call);
+    else
+        call_fail_invalid(call, &err);
+}
+
+void api_serve(struct api *api, struct http_request *request)
+{
+    struct call *call = call_new(api, request);
+    if (!find_route(call) || !call_resume(call) || !access_check(call))
+        return;
+    if (call->route->body_keys != NULL)
+        input_read_body(call, handle_with_body);
+    else
+        call->route->handler(call);
+}

@@ -1,0 +1,28 @@
+/* The HTTP API. docs/openapi.json describes it; routes.c is its table. */
+#pragma once
+
+#include "matcher/blobs/blobs.h"
+#include "matcher/driver.h"
+#include "matcher/links.h"
+#include "matcher/transfer/transfer.h"
+
+struct api;
+
+struct api_parts {
+    uv_loop_t *loop;
+    struct driver *driver;
+    struct links *links;
+    struct blobs *blobs;
+    struct transfers *transfers;
+    const char *own_cluster_token; /* see matcher_options */
+};
+
+struct api *api_new(const struct api_parts *parts);
+/* Call after the HTTP server is closed. `on_idle` runs when the last call has finished. */
+void api_finish(struct api *api, void (*on_idle)(void *context), void *context);
+void api_free(struct api *api);
+
+void api_serve(struct api *api, struct http_request *request);
+/* Answer those who wait for a row: with its new state, or with the failure. */
+void api_committed(struct api *api, const struct batch *batch);
+void api_failed(struct api *api, const struct error *why);

@@ -1,0 +1,78 @@
+/* The routes that show apps, their servers and their events. */
+#include "base/text.h"
+#include "matcher/api/page.h"
+#include "matcher/api/routes.h"
+#include "matcher/api/views.h"
+#include "matcher/core/server.h"
+
+void apps_list(struct call *call)
+{
+    struct page page;
+    if (!page_begin(&page, call))
+        return;
+    table_each (const struct app, app, &call_core(call)->apps, by_name) {
+        if (app->row.key <= page.cursor ||
+            (call->caller.app != NULL && !text_equal(app->row.name, call->caller.app)))
+            continue;
+        if (!page_admit(&page, app->row.key))
+            break;
+        view_app(page.out, app);
+    }
+    page_end(&page);
+    call_reply_after_all(call, 200);
+}
+
+void apps_show(struct call *call)
+{
+    const struct app *app = call_require_app(call);
+    if (app == NULL)
+        return;
+    view_app(&call->reply, app);
+    call_reply_after_all(call, 200);
+}
+
+void apps_list_servers(struct call *call)
+{
+    struct page page;
+    const struct app *app = call_require_app(call);
+    if (app == NULL || !page_begin(&page, call))
+        return;
+
+    const struct server *last = server_find_by_key(call_core(call), page.cursor);
+    const struct list_node *node = last != NULL && last->in_app.owner == &app->servers
+                                       ? last->in_app.next
+                                       : app->servers.first;
+    for (; node != NULL; node = node->next) {
+        const struct server *server = list_item(node, struct server, in_app);
+        if (server->row.key <= page.cursor || server->cluster->row.lost_at_ms != 0)
+            continue;
+        if (!page_admit(&page, server->row.key))
+            break;
+        view_server(page.out, server);
+    }
+    page_end(&page);
+    call_reply_after_all(call, 200);
+}
+
+static void list_events(struct call *call, const struct batch *rows)
+{
+    struct page *page = call->state;
+    for (size_t i = 0; i < rows->write_count && page_admit(page, rows->writes[i].key); i++)
+        view_event(page->out, rows->writes[i].row);
+    page_end(page);
+    call_reply(call, 200);
+}
+
+void apps_list_events(struct call *call)
+{
+    struct page *page = call->state = arena_new(&call->arena, sizeof(*page));
+    if (call_require_app(call) == NULL || !page_begin(page, call))
+        return;
+    struct query query = {
+        .type = QUERY_EVENTS,
+        .app = call->app,
+        .cursor = page->cursor,
+        .limit = page->limit + 1,
+    };
+    call_query(call, &query, list_events);
+}

@@ -1,0 +1,183 @@
+#include "matcher/api/call.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "matcher/core/app.h"
+
+static const struct {
+    int status;
+    const char *code;
+} denials[] = {
+    [DENIED_INVALID] = {400, "invalid_request"},
+    [DENIED_NO_APP] = {404, "app_not_found"},
+    [DENIED_NO_LIVE_RELEASE] = {409, "no_live_release"},
+    [DENIED_UNKNOWN_RELEASE] = {400, "unknown_release"},
+    [DENIED_UNKNOWN_PROFILE] = {400, "unknown_profile"},
+    [DENIED_UNKNOWN_REGION] = {400, "unknown_region"},
+    [DENIED_NOTHING_TO_ROLL_BACK] = {409, "nothing_to_roll_back"},
+    [DENIED_QUEUE_FULL] = {429, "too_many_requests"},
+};
+
+struct call *call_new(struct api *api, struct http_request *request)
+{
+    struct call *call = memory_new(sizeof(*call));
+    call->api = api;
+    call->request = request;
+    api->call_count++;
+    return call;
+}
+
+void call_free(struct call *call)
+{
+    struct api *api = call->api;
+    watch_cancel(api->watches, &call->watch);
+    json_decref(call->body);
+    buffer_fini(&call->reply);
+    arena_fini(&call->arena);
+    free(call);
+    if (--api->call_count == 0 && api->on_idle != NULL)
+        take_pointer (&api->on_idle)(api->idle_context);
+}
+
+struct core *call_core(const struct call *call)
+{
+    return driver_core(call->api->parts.driver);
+}
+
+bool call_resume(struct call *call)
+{
+    if (call_core(call) != NULL)
+        return true;
+    call_fail_storage(call, driver_trouble(call->api->parts.driver));
+    return false;
+}
+
+const struct app *call_require_app(struct call *call)
+{
+    struct denial denial;
+    const struct app *app = app_require(call_core(call), call->app, &denial);
+    if (app == NULL)
+        call_deny(call, &denial);
+    return app;
+}
+
+void call_reply(struct call *call, int status)
+{
+    if (status == 429 || status == 503) {
+        char seconds[16];
+        snprintf(seconds, sizeof(seconds), "%d", RETRY_AFTER_SECONDS);
+        http_add_header(call->request, "Retry-After", seconds);
+    }
+    if (status == 401)
+        http_add_header(call->request, "WWW-Authenticate", "Bearer");
+    if (call->reply.length > 0)
+        buffer_append_char(&call->reply, '\n');
+    http_reply(call->request, status, call->reply.length > 0 ? JSON_TYPE : NULL, call->reply.data,
+               call->reply.length);
+    call_free(call);
+}
+
+static void on_reply_released(struct hold *hold, const struct error *err)
+{
+    struct call *call = container_of(hold, struct call, hold);
+    if (err != NULL)
+        call_fail_storage(call, err);
+    else
+        call_reply(call, call->status);
+}
+
+void call_reply_after(struct call *call, int status, uint64_t batch)
+{
+    if (batch == 0) {
+        call_reply(call, status);
+        return;
+    }
+    call->status = status;
+    call->hold.on_release = on_reply_released;
+    driver_hold(call->api->parts.driver, &call->hold, batch);
+}
+
+void call_reply_after_all(struct call *call, int status)
+{
+    call_reply_after(call, status, core_latest_batch(call_core(call)));
+}
+
+static void write_error(struct call *call, const char *code, const char *message, const char *log)
+{
+    struct buffer *out = &call->reply;
+    buffer_truncate(out, 0);
+    json_open_object(out, NULL);
+    json_open_object(out, "error");
+    json_put_string(out, "code", code);
+    json_put_string(out, "message", message);
+    if (log != NULL)
+        json_put_string(out, "log", log);
+    json_close_object(out);
+    json_close_object(out);
+}
+
+void call_fail(struct call *call, int status, const char *code, const char *format, ...)
+{
+    char message[2 * ERROR_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof(message), format, arguments);
+    va_end(arguments);
+    write_error(call, code, message, NULL);
+    call_reply(call, status);
+}
+
+void call_fail_invalid(struct call *call, const struct error *err)
+{
+    call_fail(call, 400, "invalid_request", "%s", err->message);
+}
+
+void call_fail_storage(struct call *call, const struct error *err)
+{
+    if (error_is_disk_full(err))
+        call_fail(call, 503, "disk_full", "the matcher's disk is full; nothing confirmed is lost");
+    else
+        call_fail(call, 503, "store_unavailable", "the matcher cannot use its store: %s",
+                  err->message);
+}
+
+void call_deny(struct call *call, const struct denial *denial)
+{
+    call_fail(call, denials[denial->code].status, denials[denial->code].code, "%s",
+              denial->err.message);
+}
+
+void call_fail_ended(struct call *call, const struct ending *end, const char *log_tail,
+                     uint64_t batch)
+{
+    write_error(call, end_reason_names[end->reason], end->message, log_tail);
+    call_reply_after(call, end->reason == END_NO_CAPACITY ? 503 : 502, batch);
+}
+
+static void on_answered(const struct batch *rows, const struct error *err, void *context)
+{
+    struct call *call = context;
+    if (err != NULL)
+        call_fail_storage(call, err);
+    else
+        call->on_rows(call, rows);
+}
+
+static void on_query_released(struct hold *hold, const struct error *err)
+{
+    struct call *call = container_of(hold, struct call, hold);
+    if (err != NULL)
+        call_fail_storage(call, err);
+    else
+        store_query(driver_store(call->api->parts.driver), &call->query, on_answered, call);
+}
+
+void call_query(struct call *call, const struct query *query,
+                void (*on_rows)(struct call *call, const struct batch *rows))
+{
+    call->query = *query;
+    call->on_rows = on_rows;
+    call->hold.on_release = on_query_released;
+    driver_hold(call->api->parts.driver, &call->hold, core_latest_batch(call_core(call)));
+}

@@ -1,0 +1,94 @@
+/* One request to the API, from its route to its reply.
+ *
+ * A handler is given a call while the core is there, and from then on owns it. It finishes the call
+ * exactly once, then or later, with a function here that says so.
+ */
+#pragma once
+
+#include "base/json_reader.h"
+#include "base/json_writer.h"
+#include "matcher/api/api.h"
+#include "matcher/api/watch.h"
+#include "matcher/auth/tokens.h"
+
+#define JSON_TYPE "application/json"
+
+enum {
+    RETRY_AFTER_SECONDS = 5,
+};
+
+struct api {
+    struct api_parts parts;
+    bool has_own_cluster;
+    struct token_hash own_cluster_hash;
+    struct watches *watches;
+
+    size_t call_count;
+    void (*on_idle)(void *context);
+    void *idle_context;
+};
+
+struct call {
+    struct api *api;
+    struct http_request *request;
+    const struct route *route;
+    struct arena arena;
+
+    const char *app;     /* the path's {app} */
+    const char *subject; /* its other parameter */
+
+    struct {
+        const char *actor;
+        const char *app; /* the only one that it may touch, or NULL */
+        bool is_own_cluster;
+    } caller;
+
+    json_t *body; /* an object, on routes that take one */
+    const struct buffer *body_text;
+    void (*on_body)(struct call *call);
+
+    int status;
+    struct buffer reply;
+
+    struct hold hold;
+    struct watch watch;
+    const struct await *await;
+    struct query query;
+    void (*on_rows)(struct call *call, const struct batch *rows);
+    void (*on_room)(struct call *call, const struct room *room, const struct room_row *row);
+    void *state; /* the handler's own, from the arena */
+};
+
+typedef void call_handler(struct call *call);
+
+struct call *call_new(struct api *api, struct http_request *request);
+/* Finishes a call whose request has been finished, or handed to another owner. */
+void call_free(struct call *call);
+
+struct core *call_core(const struct call *call);
+/* For a handler that has waited: fails the call, and returns false, if the core is not there. */
+bool call_resume(struct call *call);
+/* The path's app. Fails the call, and returns NULL, if there is none of that name. */
+const struct app *call_require_app(struct call *call);
+
+/* Finishes it with the JSON in `reply`, once that batch is committed. */
+void call_reply_after(struct call *call, int status, uint64_t batch);
+/* The same, for a reply that shows much, or the absence of something. */
+void call_reply_after_all(struct call *call, int status);
+/* The same at once, for a reply that shows only what is committed. */
+void call_reply(struct call *call, int status);
+
+/* Each finishes it with an error. */
+PRINTF_LIKE(4)
+void call_fail(struct call *call, int status, const char *code, const char *format, ...);
+void call_fail_invalid(struct call *call, const struct error *err);
+void call_fail_storage(struct call *call, const struct error *err);
+void call_deny(struct call *call, const struct denial *denial);
+/* For a room or release that ended before it could be used; waits for `batch`. */
+void call_fail_ended(struct call *call, const struct ending *end, const char *log_tail,
+                     uint64_t batch);
+
+/* Reads history, once all that the core has decided so far is part of it. If that fails, so does
+ * the call; else `on_rows` owns it again, and the core may be gone. */
+void call_query(struct call *call, const struct query *query,
+                void (*on_rows)(struct call *call, const struct batch *rows));

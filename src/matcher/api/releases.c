@@ -1,0 +1,211 @@
+/* The routes that deploy, list and roll back releases. */
+#include <strings.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "matcher/api/await.h"
+#include "matcher/api/input.h"
+#include "matcher/api/page.h"
+#include "matcher/api/routes.h"
+#include "matcher/api/views.h"
+#include "matcher/core/app.h"
+#include "model/names.h"
+
+struct deploy {
+    uv_work_t work;
+    int64_t wait_ms;
+    const char *build;
+    bool has_build;
+};
+
+static const struct release *find_release(const struct call *call, uint32_t number)
+{
+    return app_release(app_find(call_core(call), call->app), number);
+}
+
+static const struct record *find_record(const struct call *call, uint64_t key)
+{
+    const struct app *app = app_find(call_core(call), call->app);
+    size_t index = app->release_count - 1;
+    while (app->releases[index]->row.key != key)
+        index--;
+    return &app->releases[index]->record;
+}
+
+static bool is_settled(const void *row)
+{
+    return ((const struct release_row *)row)->state != RELEASE_PROVING;
+}
+
+static void answer(struct call *call, const struct release_row *row, int status, uint64_t batch)
+{
+    view_release(&call->reply, row, find_release(call, row->number)->manifest, DETAIL_FULL);
+    call_reply_after(call, status, batch);
+}
+
+static void answer_shown(struct call *call, const void *row, uint64_t batch)
+{
+    answer(call, row, 200, batch);
+}
+
+static void answer_deployed(struct call *call, const void *any_row, uint64_t batch)
+{
+    const struct release_row *row = any_row;
+    if (row->state != RELEASE_FAILED)
+        answer(call, row, row->state == RELEASE_PROVING ? 202 : 201, batch);
+    else if (row->failure.reason == END_CLUSTER_LOST)
+        call_fail(call, 503, "no_cluster", "%s", row->failure.message);
+    else
+        call_fail_ended(call, &row->failure, row->log_tail, batch);
+}
+
+static void deploy(struct call *call, const char *build, const char *file_name, const char *source,
+                   size_t length)
+{
+    static const struct await_type deployed = {ROW_RELEASE, find_record, is_settled,
+                                               answer_deployed};
+
+    struct error err;
+    struct manifest *manifest = manifest_parse(file_name, source, length, &err);
+    if (manifest == NULL) {
+        call_fail(call, 400, "invalid_manifest", "%s", err.message);
+        return;
+    }
+    if (!text_equal(manifest->app, call->app)) {
+        call_fail(call, 400, "invalid_manifest", "%s is for the app `%s`, but was sent to `%s`",
+                  file_name, manifest->app, call->app);
+        manifest_free(manifest);
+        return;
+    }
+
+    const struct deploy *state = call->state;
+    const struct release *release =
+        core_deploy_take(call_core(call), clock_now(), manifest, build, call->caller.actor);
+    call_await(call, &deployed, &release->record, state->wait_ms);
+}
+
+static void on_imported(struct http_request *request, const struct imported_build *imported,
+                        void *context)
+{
+    struct call *call = context;
+    if (request == NULL)
+        call_free(call);
+    else if (call_resume(call))
+        deploy(call, imported->build, imported->manifest_name, imported->manifest,
+               imported->manifest_length);
+}
+
+static void check_build(uv_work_t *work)
+{
+    const struct call *call = work->data;
+    struct deploy *state = call->state;
+    state->has_build = blobs_has_build(call->api->parts.blobs, state->build);
+}
+
+static void on_build_checked(uv_work_t *work, int status)
+{
+    struct call *call = work->data;
+    const struct deploy *state = call->state;
+    const char *source = json_get_string(call->body, "manifest", "");
+    if (!state->has_build)
+        call_fail(call, 404, "build_not_found", "the build %s has not been uploaded", state->build);
+    else if (call_resume(call))
+        deploy(call, state->build, json_get_string(call->body, "manifest_name", "lodge.yaml"),
+               source, strlen(source));
+}
+
+static bool read_uploaded(struct deploy *state, const json_t *body, struct error *err)
+{
+    static const char *const keys[] = {"build", "manifest", "manifest_name", NULL};
+
+    const char *source = NULL;
+    const char *file_name = NULL;
+    if (!input_check_keys(body, keys, err) || !input_string(body, "build", &state->build, err) ||
+        !input_string(body, "manifest", &source, err) ||
+        !input_string(body, "manifest_name", &file_name, err))
+        return false;
+    if (state->build == NULL || source == NULL)
+        return error_set(err, "send a zip or tar, or JSON with a build's id and its manifest");
+    return build_id_is_valid(state->build) || error_set(err, "build is not a build's id");
+}
+
+static void deploy_uploaded(struct call *call)
+{
+    struct deploy *state = call->state;
+    struct error err;
+    if (!read_uploaded(state, call->body, &err)) {
+        call_fail_invalid(call, &err);
+        return;
+    }
+    state->work.data = call;
+    uv_queue_work(call->api->parts.loop, &state->work, check_build, on_build_checked);
+}
+
+void releases_deploy(struct call *call)
+{
+    struct deploy *state = call->state = arena_new(&call->arena, sizeof(*state));
+    state->wait_ms = WAIT_MAX_MS;
+    const char *type = http_header(call->request, "Content-Type") ?: "";
+    struct error err;
+
+    if (!name_check("app", call->app, &err) || !input_wait(call, &state->wait_ms, &err))
+        call_fail_invalid(call, &err);
+    else if (strncasecmp(type, JSON_TYPE, strlen(JSON_TYPE)) == 0)
+        input_read_body(call, deploy_uploaded);
+    else
+        transfer_import_archive(call->api->parts.transfers, call->request, on_imported, call);
+}
+
+void releases_list(struct call *call)
+{
+    struct page page;
+    const struct app *app = call_require_app(call);
+    if (app == NULL || !page_begin(&page, call))
+        return;
+
+    size_t number =
+        page.cursor == 0 ? app->release_count : MIN(page.cursor - 1, app->release_count);
+    for (; number > 0 && page_admit(&page, number); number--) {
+        const struct release *release = app->releases[number - 1];
+        view_release(page.out, &release->row, release->manifest, DETAIL_LISTED);
+    }
+    page_end(&page);
+    call_reply_after_all(call, 200);
+}
+
+void releases_show(struct call *call)
+{
+    static const struct await_type shown = {ROW_RELEASE, find_record, is_settled, answer_shown};
+
+    if (call_require_app(call) == NULL)
+        return;
+    uint64_t number = 0;
+    number_parse(call->subject, UINT32_MAX, &number);
+    const struct release *release = find_release(call, (uint32_t)number);
+    int64_t wait_ms = 0;
+    struct error err;
+
+    if (release == NULL)
+        call_fail(call, 404, "release_not_found", "%s has no release `%s`", call->app,
+                  call->subject);
+    else if (!input_wait(call, &wait_ms, &err))
+        call_fail_invalid(call, &err);
+    else
+        call_await(call, &shown, &release->record, wait_ms);
+}
+
+void releases_roll_back(struct call *call)
+{
+    uint32_t number = 0;
+    struct denial denial;
+    if (!input_count(call->body, "release", INT32_MAX, &number, &denial.err)) {
+        call_fail_invalid(call, &denial.err);
+        return;
+    }
+    const struct release *release = core_roll_back(call_core(call), clock_now(), call->app, number,
+                                                   call->caller.actor, &denial);
+    if (release == NULL)
+        call_deny(call, &denial);
+    else
+        answer_shown(call, &release->row, release->record.batch);
+}

@@ -1,0 +1,41 @@
+#include "matcher/api/routes.h"
+
+#include "matcher/api/room_options.h"
+
+#define APP "/v1/apps/{app}"
+#define KEYS(...) .body_keys = ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The busiest come first. */
+const struct route routes[] = {
+    {"POST", APP "/rooms", ACCESS_BACKEND, rooms_open, KEYS("name", ROOM_OPTION_KEYS)},
+    {"GET", APP "/rooms/{name}", ACCESS_BACKEND, rooms_show},
+    {"DELETE", APP "/rooms/{name}", ACCESS_BACKEND, rooms_end},
+    {"GET", APP "/rooms", ACCESS_BACKEND, rooms_list},
+    {"GET", APP "/rooms/{name}/logs", ACCESS_BACKEND, logs_show},
+
+    {"GET", "/v1/apps", ACCESS_BACKEND, apps_list},
+    {"GET", APP, ACCESS_BACKEND, apps_show},
+    {"GET", APP "/servers", ACCESS_BACKEND, apps_list_servers},
+    {"GET", APP "/events", ACCESS_BACKEND, apps_list_events},
+
+    {"GET", APP "/releases", ACCESS_BACKEND, releases_list},
+    {"GET", APP "/releases/{number}", ACCESS_BACKEND, releases_show},
+    {"POST", APP "/releases", ACCESS_ADMIN, releases_deploy},
+    {"POST", APP "/rollback", ACCESS_ADMIN, releases_roll_back, KEYS("release")},
+    {"POST", "/v1/chunks/missing", ACCESS_ADMIN, builds_list_missing},
+    {"POST", "/v1/chunks", ACCESS_ADMIN, builds_put_chunks},
+    {"PUT", "/v1/builds/{build}", ACCESS_ADMIN, builds_put},
+
+    {"GET", LINK_PATH, ACCESS_CLUSTER, system_accept_link, .spans_apps = true},
+    {"GET", "/v1/builds/{build}", ACCESS_CLUSTER, builds_get, .spans_apps = true},
+    {"POST", "/v1/chunks/fetch", ACCESS_CLUSTER, builds_get_chunks, .spans_apps = true},
+    {"PUT", "/v1/servers/{server}/log", ACCESS_CLUSTER, logs_hand_in, .spans_apps = true},
+
+    {"GET", "/v1/regions", ACCESS_BACKEND, system_list_regions},
+    {"POST", "/v1/tokens", ACCESS_ADMIN, system_create_token, KEYS("scope", "app"),
+     .spans_apps = true},
+    {"GET", "/v1/openapi.json", ACCESS_ANYONE, system_show_openapi},
+    {"GET", "/healthz", ACCESS_ANYONE, system_show_health},
+};
+
+const size_t route_count = ARRAY_LENGTH(routes);

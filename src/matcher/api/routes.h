@@ -1,0 +1,40 @@
+/* The API's table of routes, and the handlers that it names. */
+#pragma once
+
+#include "matcher/api/call.h"
+
+/* Who may call a route: a bit for each scope, or anyone. */
+enum access {
+    ACCESS_ANYONE = 0,
+    ACCESS_ADMIN = 1 << SCOPE_ADMIN,
+    ACCESS_BACKEND = ACCESS_ADMIN | 1 << SCOPE_BACKEND,
+    ACCESS_CLUSTER = ACCESS_ADMIN | 1 << SCOPE_CLUSTER,
+};
+
+struct route {
+    const char *method;
+    const char *path; /* {app} goes to the call's `app`, and any other {name} to its `subject` */
+    enum access access;
+    call_handler *handler;
+    /* If set, the body is read as a JSON object with these keys, before the handler runs. */
+    const char *const *body_keys;
+    /* It reaches every app, so a token that is tied to one cannot use it. */
+    bool spans_apps;
+};
+
+extern const struct route routes[];
+extern const size_t route_count;
+
+/* apps.c */
+call_handler apps_list, apps_show, apps_list_servers, apps_list_events;
+/* builds.c */
+call_handler builds_list_missing, builds_put_chunks, builds_get_chunks, builds_put, builds_get;
+/* logs.c, log_archive.c */
+call_handler logs_show, logs_hand_in;
+/* releases.c */
+call_handler releases_deploy, releases_list, releases_show, releases_roll_back;
+/* rooms.c */
+call_handler rooms_open, rooms_list, rooms_show, rooms_end;
+/* system.c */
+call_handler system_show_health, system_show_openapi, system_list_regions, system_create_token,
+    system_accept_link;

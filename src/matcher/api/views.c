@@ -1,0 +1,167 @@
+#include "matcher/api/views.h"
+
+#include "base/json_writer.h"
+#include "matcher/core/server.h"
+#include "net/url.h"
+
+static void put_id(struct buffer *out, const char *key, const struct id *id)
+{
+    json_put_string(out, key, id->text[0] == '\0' ? NULL : id->text);
+}
+
+/* For numbers that count from 1. */
+static void put_number(struct buffer *out, const char *key, uint64_t number)
+{
+    json_put_int_or_null(out, key, number == 0 ? -1 : (int64_t)number);
+}
+
+static void put_addresses(struct buffer *out, const char *key, const char *host, struct ports ports)
+{
+    json_open_array(out, key);
+    for (size_t i = 0; i < ports.count; i++) {
+        const struct port *port = &ports.items[i];
+        json_open_object(out, NULL);
+        json_put_string(out, "name", port->name);
+        json_put_string(out, "protocol", protocol_names[port->protocol]);
+        json_put_string(out, "host", host);
+        json_put_int(out, "port", port->number);
+        if (port->protocol == PROTOCOL_WS || port->protocol == PROTOCOL_HTTP) {
+            auto_buffer struct buffer url = {0};
+            buffer_format(&url, "%s://", protocol_names[port->protocol]);
+            endpoint_append(&url, host, port->number);
+            json_put_string(out, "url", url.data);
+        }
+        json_close_object(out);
+    }
+    json_close_array(out);
+}
+
+void view_room(struct buffer *out, const char *key, const struct room_row *room, enum detail detail)
+{
+    bool is_active = room->state == ROOM_ACTIVE;
+    json_open_object(out, key);
+    put_id(out, "id", &room->id);
+    json_put_string(out, "name", room->name);
+    json_put_string(out, "code", room->code);
+    json_put_string(out, "app", room->app);
+    json_put_int(out, "release", room->release);
+    json_put_string(out, "profile", room->profile);
+    json_put_string(out, "region", room->region);
+    put_id(out, "server", &room->server);
+    put_number(out, "run", room->run);
+    json_put_string(out, "state", room_state_names[room->state]);
+    json_put_int_or_null(out, "players", is_active ? room->players : PLAYERS_UNKNOWN);
+    put_number(out, "max_players", room->max_players);
+    json_put_bool(out, "public", room->is_public);
+    json_put_raw(out, "labels", room->labels);
+    put_addresses(out, "ports", room->host, is_active ? room->ports : (struct ports){0});
+    json_put_raw(out, "edges", "[]");
+    ending_write(out, "end", &room->end);
+    json_put_time(out, "created_at", room->created_at_ms);
+    json_put_time(out, "active_at", room->active_at_ms);
+    json_put_time(out, "ended_at", room->ended_at_ms);
+    if (detail == DETAIL_FULL)
+        json_put_raw(out, "config", room->config);
+    json_close_object(out);
+}
+
+void view_release(struct buffer *out, const struct release_row *release,
+                  const struct manifest *manifest, enum detail detail)
+{
+    json_open_object(out, NULL);
+    json_put_int(out, "number", release->number);
+    json_put_string(out, "app", release->app);
+    json_put_string(out, "build", release->build);
+    json_put_string(out, "state", release_state_names[release->state]);
+    put_number(out, "previous", release->previous);
+    json_put_time(out, "created_at", release->created_at_ms);
+    json_put_string(out, "created_by", release->created_by);
+    json_put_strings(out, "warnings", manifest->warnings, manifest->warning_count);
+    ending_write(out, "failure", &release->failure);
+    json_put_string(out, "log", release->log_tail);
+    if (detail == DETAIL_FULL)
+        json_put_string(out, "manifest", release->manifest);
+    json_close_object(out);
+}
+
+void view_app(struct buffer *out, const struct app *app)
+{
+    json_open_object(out, NULL);
+    json_put_string(out, "name", app->row.name);
+    put_number(out, "release", app->live == NULL ? 0 : app->live->row.number);
+    json_put_int(out, "rooms", (int64_t)app->live_room_count);
+    json_put_int(out, "servers", (int64_t)app->servers.count);
+    json_put_time(out, "created_at", app->row.created_at_ms);
+    json_close_object(out);
+}
+
+static void put_server_rooms(struct buffer *out, const struct server *server)
+{
+    int64_t players = PLAYERS_UNKNOWN;
+    json_open_array(out, "rooms");
+    list_each (const struct room, room, &server->rooms, in_server) {
+        if (room->row.state != ROOM_ENDED)
+            json_put_string(out, NULL, room->row.name);
+        if (room->row.players != PLAYERS_UNKNOWN)
+            players = MAX(players, 0) + room->row.players;
+    }
+    json_close_array(out);
+    json_put_int_or_null(out, "players", players);
+}
+
+void view_server(struct buffer *out, const struct server *server)
+{
+    const struct server_row *row = &server->row;
+    json_open_object(out, NULL);
+    put_id(out, "id", &row->id);
+    json_put_string(out, "app", row->app);
+    json_put_int(out, "release", row->release);
+    json_put_string(out, "profile", row->profile);
+    json_put_string(out, "region", row->region);
+    json_put_string(out, "cluster", row->cluster);
+    json_put_string(out, "state", server_state_names[server_state(server)]);
+    put_number(out, "pid", (uint64_t)MAX(server->pid, 0));
+    json_put_bool(out, "trial", row->purpose == PURPOSE_TRIAL);
+    put_server_rooms(out, server);
+    put_addresses(out, "ports", row->host, row->ports);
+    json_put_raw(out, "labels", "{}");
+    json_put_time(out, "created_at", row->created_at_ms);
+    json_put_time(out, "drain_deadline", row->drain_at_ms == NEVER ? 0 : row->drain_at_ms);
+    json_close_object(out);
+}
+
+void view_region(struct buffer *out, const struct region *region)
+{
+    json_open_object(out, NULL);
+    json_put_string(out, "name", region->name);
+    json_open_array(out, "clusters");
+    list_each (const struct cluster, cluster, &region->clusters, in_region) {
+        json_open_object(out, NULL);
+        json_put_string(out, "name", cluster->row.name);
+        json_put_string(out, "provider", cluster->row.provider);
+        json_put_bool(out, "connected", cluster->link != 0);
+        json_put_int(out, "servers", (int64_t)cluster->servers.count);
+        json_put_int(out, "ports", cluster->row.port_count);
+        json_put_int(out, "ports_used", (int64_t)cluster->used_port_count);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    json_close_object(out);
+}
+
+void view_event(struct buffer *out, const struct event_row *event)
+{
+    json_open_object(out, NULL);
+    json_put_int(out, "id", (int64_t)event->key);
+    json_put_string(out, "type", event->type);
+    json_put_time(out, "at", event->at_ms);
+    json_put_string(out, "app", event->app);
+    json_put_string(out, "actor", event->actor);
+    put_number(out, "release", event->release);
+    json_put_string(out, "room", event->room);
+    put_id(out, "room_id", &event->room_id);
+    put_id(out, "server", &event->server);
+    json_put_string(out, "reason", end_reason_names[event->reason]);
+    json_put_string(out, "message", event->message);
+    json_close_object(out);
+}

@@ -1,0 +1,24 @@
+/* Clusters, as the matcher sees them: in touch, silent, or lost.
+ *
+ * Silence only keeps new rooms away. Once it has lasted --lost-after, the cluster's rooms end, so
+ * that their names are free; but nothing is stopped, and they come back if the cluster does.
+ */
+#pragma once
+
+#include "matcher/core/state.h"
+
+enum {
+    /* After this, a lost cluster and its servers are taken off the books. */
+    CLUSTER_FORGOTTEN_AFTER_MS = 7 * DAY_MS,
+};
+
+struct cluster *cluster_find(const struct core *core, const char *name);
+struct cluster *cluster_find_by_link(const struct core *core, uint64_t link);
+
+/* It starts out silent. */
+struct cluster *cluster_add(struct core *core, const struct cluster_row *row);
+void cluster_greet(struct core *core, uint64_t link, const struct hello *hello);
+void cluster_fall_silent(struct core *core, struct cluster *cluster);
+void cluster_wind_down(struct core *core, struct cluster *cluster);
+/* Its servers go first. */
+void cluster_free(struct core *core, struct cluster *cluster);

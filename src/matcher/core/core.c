@@ -1,0 +1,209 @@
+#include "matcher/core/core.h"
+
+#include "matcher/core/app.h"
+#include "matcher/core/cluster.h"
+#include "matcher/core/effects.h"
+#include "matcher/core/load.h"
+#include "matcher/core/orders.h"
+#include "matcher/core/placement.h"
+#include "matcher/core/pool.h"
+#include "matcher/core/region.h"
+#include "matcher/core/release.h"
+#include "matcher/core/report.h"
+#include "matcher/core/room.h"
+#include "matcher/core/server.h"
+#include "matcher/core/token.h"
+
+/* Ends every input. Capacity goes to trials first, then to waiting rooms, then to warm pools. */
+static void core_settle(struct core *core)
+{
+    if (core->may_place) {
+        table_each (struct region, region, &core->regions, by_name)
+            region->is_short_of_ports = false;
+        list_each (struct release, release, &core->waiting_trials, waiting)
+            release_try_trial(core, release);
+        placement_run(core);
+        list_each (struct pool, pool, &core->starved, unbalanced)
+            pool_changed(core, pool);
+    }
+    while (core->unbalanced.count > 0)
+        pool_balance(core, list_first(&core->unbalanced, struct pool, unbalanced));
+    core->may_place = false;
+}
+
+struct core *core_new(const struct core_options *options, const struct snapshot *snapshot,
+                      struct instant now, struct error *err)
+{
+    struct core *core = memory_new(sizeof(*core));
+    core->lost_after_ms = options->lost_after_ms;
+    core->now = now;
+    core->batch.number = 1;
+    memcpy(core->random_key, options->seed, sizeof(core->random_key));
+    if (!core_load(core, snapshot, err)) {
+        core_free(core);
+        return NULL;
+    }
+    return core;
+}
+
+void core_free(struct core *core)
+{
+    if (core == NULL)
+        return;
+    table_each (struct room, room, &core->rooms, by_key)
+        room_free(core, room);
+    table_each (struct server, server, &core->servers, by_id)
+        server_free(core, server);
+    table_each (struct cluster, cluster, &core->clusters, by_name)
+        cluster_free(core, cluster);
+    table_each (struct app, app, &core->apps, by_name) {
+        for (size_t i = 0; i < app->release_count; i++)
+            release_free(core, app->releases[i]);
+        app_free(core, app);
+    }
+    table_each (struct region, region, &core->regions, by_name)
+        region_free(core, region);
+    table_each (struct token, token, &core->tokens, by_hash)
+        token_free(core, token);
+    heap_fini(&core->timers);
+    batch_fini(&core->batch);
+    free(core);
+}
+
+static bool has_changes(const struct core *core)
+{
+    return core->unsaved.count > 0 || core->unsent.count > 0 || core->batch.write_count > 0 ||
+           core->batch.order_count > 0;
+}
+
+uint64_t core_latest_batch(const struct core *core)
+{
+    return has_changes(core) ? core->batch.number : core->batch.number - 1;
+}
+
+bool core_take_batch(struct core *core, struct batch *batch)
+{
+    if (!has_changes(core))
+        return false;
+
+    list_each (struct record, record, &core->unsaved, unsaved) {
+        list_remove(&record->unsaved);
+        batch_put(&core->batch, record->type, record->row);
+    }
+    list_each (struct server, server, &core->unsent, unsent) {
+        list_remove(&server->unsent);
+        order_server(core, server);
+    }
+    *batch = core->batch;
+    core->batch = (struct batch){.number = batch->number + 1};
+    return true;
+}
+
+int64_t core_next_tick_ms(const struct core *core)
+{
+    return heap_next_ms(&core->timers);
+}
+
+void core_tick(struct core *core, struct instant now)
+{
+    core->now = now;
+    for (struct deadline *due; (due = heap_take_due(&core->timers, now.monotonic_ms)) != NULL;) {
+        struct timer *timer = container_of(due, struct timer, deadline);
+        timer->fire(core, timer);
+    }
+    core_settle(core);
+}
+
+const struct token *core_create_token(struct core *core, struct instant now, const char *hash,
+                                      enum scope scope, const char *app, const char *actor)
+{
+    core->now = now;
+    return token_create(core, hash, scope, app, actor);
+}
+
+const struct release *core_deploy_take(struct core *core, struct instant now,
+                                       struct manifest *manifest, const char *build,
+                                       const char *actor)
+{
+    core->now = now;
+    struct release *release = release_create_take(core, manifest, build, actor);
+    core_settle(core);
+    return release;
+}
+
+const struct release *core_roll_back(struct core *core, struct instant now, const char *app_name,
+                                     uint32_t number, const char *actor, struct denial *denial)
+{
+    core->now = now;
+    struct app *app = app_require(core, app_name, denial);
+    if (app == NULL)
+        return NULL;
+    struct release *release = release_roll_back(core, app, number, actor, denial);
+    core_settle(core);
+    return release;
+}
+
+const struct room *core_open_room(struct core *core, struct instant now, const char *app_name,
+                                  const char *name, const struct room_options *options,
+                                  const char *actor, bool *is_new, struct denial *denial)
+{
+    core->now = now;
+    struct app *app = app_require(core, app_name, denial);
+    if (app == NULL)
+        return NULL;
+
+    struct room *room = name == NULL ? NULL : room_find(app, name);
+    *is_new = room == NULL || room->row.state == ROOM_ENDED;
+    if (*is_new)
+        room = room_create(core, app, name, options, actor, denial);
+    core_settle(core);
+    return room;
+}
+
+void core_end_room(struct core *core, struct instant now, uint64_t key, const char *actor)
+{
+    core->now = now;
+    struct room *room = room_find_by_key(core, key);
+    struct ending end = {.reason = END_REQUESTED, .message = "it was ended through the API"};
+    if (room != NULL && room->row.state != ROOM_ENDED)
+        room_end(core, room, &end, actor);
+    else if (room != NULL)
+        room_give_up(core, room);
+    core_settle(core);
+}
+
+void core_hello(struct core *core, struct instant now, uint64_t link, const struct hello *hello)
+{
+    core->now = now;
+    if (cluster_find_by_link(core, link) == NULL)
+        cluster_greet(core, link, hello);
+    core_settle(core);
+}
+
+void core_observe(struct core *core, struct instant now, uint64_t link,
+                  const struct observed *observed)
+{
+    core->now = now;
+    struct cluster *cluster = cluster_find_by_link(core, link);
+    if (cluster != NULL)
+        report_one(core, cluster, observed);
+    core_settle(core);
+}
+
+void core_link_closed(struct core *core, struct instant now, uint64_t link)
+{
+    core->now = now;
+    struct cluster *cluster = cluster_find_by_link(core, link);
+    if (cluster != NULL)
+        cluster_fall_silent(core, cluster);
+    core_settle(core);
+}
+
+void core_wind_down(struct core *core, struct instant now, uint64_t link)
+{
+    core->now = now;
+    struct cluster *cluster = cluster_find_by_link(core, link);
+    if (cluster != NULL)
+        cluster_wind_down(core, cluster);
+    core_settle(core);
+}

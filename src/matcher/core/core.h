@@ -1,0 +1,74 @@
+/* Every decision that the matcher makes. The core does no I/O, and is handed time and randomness.
+ *
+ * An input changes the state at once, and leaves its effects in the batch that is gathering. The
+ * caller commits each batch, in order, before it sends the batch's messages or any reply that shows
+ * its changes. If a commit fails, the caller throws the core away and loads a new one.
+ *
+ * Inputs are here. Queries are with their subjects: room.h, server.h, release.h and so on.
+ */
+#pragma once
+
+#include "matcher/core/denial.h"
+#include "matcher/core/state.h"
+
+struct core_options {
+    int64_t lost_after_ms;
+    uint8_t seed[16];
+};
+
+/* NULL if the snapshot does not hold together. Every cluster starts out silent. */
+struct core *core_new(const struct core_options *options, const struct snapshot *snapshot,
+                      struct instant now, struct error *err);
+void core_free(struct core *core);
+
+/* The number of the latest batch that holds anything: a reply that shows many rows, or the absence
+ * of one, waits for it. Batches count from 1. */
+uint64_t core_latest_batch(const struct core *core);
+/* False if there is nothing to do. */
+bool core_take_batch(struct core *core, struct batch *batch);
+
+/* When core_tick is next due, on the monotonic clock; or NEVER. */
+int64_t core_next_tick_ms(const struct core *core);
+void core_tick(struct core *core, struct instant now);
+
+/* Requests. `actor` says who asked, for the events. Those that can be denied return NULL. */
+
+const struct token *core_create_token(struct core *core, struct instant now, const char *hash,
+                                      enum scope scope, const char *app, const char *actor);
+
+/* Makes the app if this is its first release, which goes live once a trial server was ready. */
+const struct release *core_deploy_take(struct core *core, struct instant now,
+                                       struct manifest *manifest, const char *build,
+                                       const char *actor);
+/* `number` is 0 for the release that was live before. */
+const struct release *core_roll_back(struct core *core, struct instant now, const char *app,
+                                     uint32_t number, const char *actor, struct denial *denial);
+
+struct room_options {
+    uint32_t release;           /* 0: the live one */
+    const char *profile;        /* NULL: the default one */
+    const char *const *regions; /* best first; with none, any will do */
+    size_t region_count;
+    bool regions_are_hints; /* unknown ones are passed over, and unlisted ones come last */
+    const char *config;
+    const char *labels;
+    bool is_public;
+    uint32_t max_players; /* 0: the profile's */
+};
+
+/* Finds the live room of that name, or makes one. With no name, a new room is named by its id. */
+const struct room *core_open_room(struct core *core, struct instant now, const char *app,
+                                  const char *name, const struct room_options *options,
+                                  const char *actor, bool *is_new, struct denial *denial);
+/* Ending a room that has ended only makes sure that it never comes back. */
+void core_end_room(struct core *core, struct instant now, uint64_t key, const char *actor);
+
+/* Facts from clusters. The caller numbers their links from 1, and never uses a number twice. */
+
+/* Answers with a welcome or a refusal. After a welcome, an older link of that cluster is dead. */
+void core_hello(struct core *core, struct instant now, uint64_t link, const struct hello *hello);
+void core_observe(struct core *core, struct instant now, uint64_t link,
+                  const struct observed *observed);
+void core_link_closed(struct core *core, struct instant now, uint64_t link);
+/* The cluster is shutting down with its servers: ends its rooms, and gives it no more. */
+void core_wind_down(struct core *core, struct instant now, uint64_t link);

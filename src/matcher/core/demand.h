@@ -1,0 +1,11 @@
+/* Checks what a caller asks of a room against the app and the regions that there are. */
+#pragma once
+
+#include "matcher/core/core.h"
+
+/* In a room's `regions`: every region that the list does not name. */
+#define ANY_REGION "*"
+
+/* Fills in the row's "what was asked for", with text from `arena` or the options. */
+bool demand_fill(struct room_row *row, struct arena *arena, const struct core *core,
+                 const struct app *app, const struct room_options *options, struct denial *denial);

@@ -1,0 +1,82 @@
+#include "matcher/core/effects.h"
+
+#include <sodium/crypto_shorthash.h>
+
+#include "base/text.h"
+
+uint64_t core_next_key(struct core *core, enum row_type type)
+{
+    return ++core->last_keys[type];
+}
+
+/* SipHash of a counter: repeatable from its seed, and no guide to the next room's code. */
+uint64_t core_random(struct core *core)
+{
+    uint64_t bits;
+    core->random_count++;
+    crypto_shorthash((unsigned char *)&bits, (const unsigned char *)&core->random_count,
+                     sizeof(core->random_count), core->random_key);
+    return bits;
+}
+
+struct id core_random_id(struct core *core)
+{
+    uint64_t high = core_random(core);
+    return id_from_bits(high, core_random(core));
+}
+
+void record_init(struct record *record, enum row_type type, void *row)
+{
+    *record = (struct record){.type = type, .row = row};
+    row_own(&record->arena, type, row);
+}
+
+void record_save(struct core *core, struct record *record)
+{
+    list_move(&core->unsaved, &record->unsaved);
+    record->batch = core->batch.number;
+}
+
+void record_set_text(struct record *record, const char **member, const char *text)
+{
+    if (!text_equal(*member, text))
+        *member = arena_string(&record->arena, text);
+}
+
+void record_delete(struct core *core, struct record *record)
+{
+    list_remove(&record->unsaved);
+    batch_delete(&core->batch, record->type, row_key(record->row));
+}
+
+void record_fini(struct record *record)
+{
+    list_remove(&record->unsaved);
+    arena_fini(&record->arena);
+}
+
+void event_add(struct core *core, struct event_row event)
+{
+    event.key = core_next_key(core, ROW_EVENT);
+    event.at_ms = core->now.wall_ms;
+    if (event.actor == NULL)
+        event.actor = ACTOR_MATCHER;
+    batch_put(&core->batch, ROW_EVENT, &event);
+}
+
+void timer_set_after(struct core *core, struct timer *timer, int64_t delay_ms)
+{
+    heap_set(&core->timers, &timer->deadline,
+             delay_ms == NEVER ? NEVER : core->now.monotonic_ms + delay_ms);
+}
+
+void timer_set_since(struct core *core, struct timer *timer, int64_t wall_ms, int64_t span_ms)
+{
+    bool is_never = wall_ms == NEVER || span_ms == NEVER;
+    timer_set_after(core, timer, is_never ? NEVER : MAX(wall_ms + span_ms - core->now.wall_ms, 0));
+}
+
+void timer_cancel(struct core *core, struct timer *timer)
+{
+    timer_set_after(core, timer, NEVER);
+}

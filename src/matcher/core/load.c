@@ -1,0 +1,118 @@
+#include "matcher/core/load.h"
+
+#include <inttypes.h>
+
+#include "matcher/core/app.h"
+#include "matcher/core/cluster.h"
+#include "matcher/core/pool.h"
+#include "matcher/core/region.h"
+#include "matcher/core/release.h"
+#include "matcher/core/room.h"
+#include "matcher/core/run.h"
+#include "matcher/core/server.h"
+#include "matcher/core/token.h"
+
+static bool load_release(struct core *core, const struct release_row *row, struct error *err)
+{
+    struct app *app = app_find(core, row->app);
+    if (app == NULL || row->number != app->release_count + 1)
+        return error_set(err, "its app or an earlier release is missing");
+    struct manifest *manifest =
+        manifest_parse("lodge.yaml", row->manifest, strlen(row->manifest), err);
+    if (manifest != NULL)
+        release_add_take(core, app, row, manifest);
+    return manifest != NULL;
+}
+
+static struct release *find_release(const struct core *core, const char *app_name, uint32_t number)
+{
+    const struct app *app = app_find(core, app_name);
+    return app == NULL ? NULL : app_release(app, number);
+}
+
+static bool load_server(struct core *core, const struct server_row *row, struct error *err)
+{
+    struct cluster *cluster = cluster_find(core, row->cluster);
+    if (cluster == NULL)
+        return error_set(err, "its cluster is missing");
+
+    struct pool *pool = NULL;
+    if (row->purpose != PURPOSE_ADOPTED) {
+        struct release *release = find_release(core, row->app, row->release);
+        const struct profile *profile =
+            release == NULL ? NULL : manifest_profile(release->manifest, row->profile);
+        if (profile == NULL)
+            return error_set(err, "its release or profile is missing");
+        pool = pool_get(release, profile, region_get(core, row->region));
+    }
+    server_add(core, row, cluster, pool);
+    return true;
+}
+
+static bool load_room(struct core *core, const struct room_row *row, struct error *err)
+{
+    struct release *release = find_release(core, row->app, row->release);
+    if (release == NULL)
+        return error_set(err, "its release is missing");
+    room_add(core, release->app, row);
+    return true;
+}
+
+static bool load_run(struct core *core, const struct run_row *row, struct error *err)
+{
+    struct room *room = room_find_by_key(core, row->room);
+    struct server *server = server_find(core, &row->server);
+    if (room == NULL || server == NULL)
+        return error_set(err, "its room or server is missing");
+    run_attach(room, server, row->started_at_ms);
+    return true;
+}
+
+static bool load_row(struct core *core, const struct write *write, struct error *err)
+{
+    switch (write->type) {
+    case ROW_TOKEN:
+        token_add(core, write->row);
+        break;
+    case ROW_APP:
+        app_add(core, write->row);
+        break;
+    case ROW_RELEASE:
+        return load_release(core, write->row, err);
+    case ROW_CLUSTER:
+        cluster_add(core, write->row);
+        break;
+    case ROW_SERVER:
+        return load_server(core, write->row, err);
+    case ROW_ROOM:
+        return load_room(core, write->row, err);
+    case ROW_RUN:
+        return load_run(core, write->row, err);
+    case ROW_EVENT:
+        break;
+    }
+    return true;
+}
+
+bool core_load(struct core *core, const struct snapshot *snapshot, struct error *err)
+{
+    core->store = snapshot->store;
+    memcpy(core->last_keys, snapshot->last_keys, sizeof(core->last_keys));
+    for (size_t i = 0; i < snapshot->rows.write_count; i++) {
+        const struct write *write = &snapshot->rows.writes[i];
+        if (!load_row(core, write, err))
+            return error_wrap(err, "row %" PRIu64 " of %s", write->key,
+                              row_layouts[write->type].table);
+    }
+
+    table_each (struct room, room, &core->rooms, by_key)
+        room_resume(core, room);
+    table_each (struct app, app, &core->apps, by_name) {
+        for (size_t i = 0; i < app->release_count; i++) {
+            struct release *release = app->releases[i];
+            if (release->row.state == RELEASE_PROVING && release->trial == NULL)
+                release_await_trial(core, release);
+        }
+    }
+    return true;
+}

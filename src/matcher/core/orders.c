@@ -1,0 +1,77 @@
+#include "matcher/core/orders.h"
+
+#include "matcher/core/effects.h"
+#include "matcher/core/release.h"
+#include "matcher/core/run.h"
+
+void order_final(struct core *core, const struct cluster *cluster, const struct id *server,
+                 enum wanted_state state)
+{
+    /* Nothing follows these, so they outrank any revision, even one from another store. */
+    struct wanted wanted = {
+        .server = *server,
+        .revision = state == WANTED_FORGOTTEN ? JSON_MAX_INT : JSON_MAX_INT - 1,
+        .state = state,
+    };
+    batch_order(&core->batch, cluster->link,
+                &(struct message){.type = MESSAGE_WANTED, .wanted = wanted});
+}
+
+static void list_rooms(struct wanted *wanted, struct arena *arena, const struct server *server)
+{
+    struct wanted_room *rooms = arena_array(arena, struct wanted_room, server->rooms.count);
+    list_each (const struct room, room, &server->rooms, in_server) {
+        if (run_goes_on(room))
+            rooms[wanted->room_count++] = (struct wanted_room){
+                .run = room->row.run,
+                .id = arena_string(arena, room->row.id.text),
+                .name = arena_string(arena, room->row.name),
+                .config = arena_string(arena, room->row.config),
+                .labels = arena_string(arena, room->row.labels),
+                .max_players = room->row.max_players,
+            };
+    }
+    wanted->rooms = rooms;
+}
+
+static const struct launch *launch_for(struct arena *arena, const struct server *server)
+{
+    const struct launch *launch = &server->pool->profile->launch;
+    if (server->row.purpose != PURPOSE_TRIAL)
+        return launch;
+    struct launch *hurried = arena_copy(arena, launch, sizeof(*launch));
+    hurried->stop.grace_ms = MIN(launch->stop.grace_ms, TRIAL_MAX_GRACE_MS);
+    return hurried;
+}
+
+void order_server(struct core *core, const struct server *server)
+{
+    if (server->cluster->link == 0)
+        return;
+    if (server->row.phase == PHASE_STOPPING) {
+        order_final(core, server->cluster, &server->row.id, WANTED_STOPPED);
+        return;
+    }
+    /* We do not know what an adopted server's game was told, so we tell it nothing new. */
+    if (server->pool == NULL)
+        return;
+
+    const struct release *release = server->pool->release;
+    struct message message = {
+        .type = MESSAGE_WANTED,
+        .wanted.server = server->row.id,
+        .wanted.revision = server->row.revision,
+        .wanted.state = WANTED_RUNNING,
+        .wanted.app = release->row.app,
+        .wanted.release = release->row.number,
+        .wanted.profile = server->pool->profile->name,
+        .wanted.build = release->row.build,
+        .wanted.launch = launch_for(&core->batch.arena, server),
+        .wanted.is_for_room = server->row.purpose == PURPOSE_ROOM,
+        .wanted.is_trial = server->row.purpose == PURPOSE_TRIAL,
+        .wanted.is_draining = timer_is_set(&server->drain),
+        .wanted.drain_in_ms = MAX(server->drain.deadline.due_ms - core->now.monotonic_ms, 0),
+    };
+    list_rooms(&message.wanted, &core->batch.arena, server);
+    batch_order(&core->batch, server->cluster->link, &message);
+}

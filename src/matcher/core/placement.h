@@ -1,0 +1,16 @@
+/* Finds pending rooms their servers: a ready one if there is one, else one that is starting, else a
+ * new one. Queues take turns, so that a rush on one app does not starve the others. */
+#pragma once
+
+#include "base/buffer.h"
+#include "matcher/core/state.h"
+
+void placement_enqueue(struct core *core, struct room *room);
+/* Does nothing for a room that is in no queue. */
+void placement_dequeue(struct core *core, struct room *room);
+
+/* Places every room that can be placed now. */
+void placement_run(struct core *core);
+
+/* Appends why a room is still pending, naming the limit that it met. */
+void placement_explain(struct buffer *out, struct core *core, const struct room *room);

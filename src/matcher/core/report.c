@@ -1,0 +1,148 @@
+#include "matcher/core/report.h"
+
+#include "matcher/core/effects.h"
+#include "matcher/core/orders.h"
+#include "matcher/core/run.h"
+#include "matcher/core/server.h"
+
+enum {
+    /* How long a cluster that found no free ports is left alone. */
+    REFUSAL_MS = SECOND_MS,
+};
+
+/* No record has this revision, so it marks the servers that a full report has not yet named. */
+#define NOT_REPORTED UINT64_MAX
+
+static void become_ready(struct core *core, struct server *server, const struct observed *observed)
+{
+    server->row.phase = PHASE_READY;
+    if (server->pool != NULL) {
+        record_set_text(&server->record, &server->row.host, observed->host);
+        server->row.ports = ports_copy(&server->record.arena, observed->ports);
+    }
+    record_save(core, &server->record);
+    server_add_event(core, server, "server.ready", NULL);
+    server_refile(core, server);
+}
+
+static const struct observed_room *find_run(const struct observed *observed, uint64_t run)
+{
+    for (size_t i = 0; i < observed->room_count; i++) {
+        if (observed->rooms[i].run == run)
+            return &observed->rooms[i];
+    }
+    return NULL;
+}
+
+static void observe_ready(struct core *core, struct server *server, const struct observed *observed)
+{
+    if (server->row.phase == PHASE_STOPPING || server->is_leaving)
+        return;
+    if (server->row.phase == PHASE_STARTING)
+        become_ready(core, server, observed);
+
+    if (server->row.purpose == PURPOSE_TRIAL ||
+        (server->row.purpose == PURPOSE_ADOPTED && observed->room_count == 0)) {
+        server_stop(core, server);
+        return;
+    }
+    list_each (struct room, room, &server->rooms, in_server) {
+        const struct observed_room *seen = find_run(observed, room->row.run);
+        if (seen != NULL)
+            run_observe(core, room, seen);
+    }
+}
+
+static void apply(struct core *core, struct server *server, const struct observed *observed)
+{
+    struct cluster *cluster = server->cluster;
+    server->observed_revision = observed->revision;
+    server->pid = observed->pid;
+
+    switch (observed->state) {
+    case OBSERVED_STARTING:
+        break;
+    case OBSERVED_READY:
+        observe_ready(core, server, observed);
+        break;
+    case OBSERVED_STOPPING:
+        server->is_leaving = true;
+        server_refile(core, server);
+        break;
+    case OBSERVED_GONE:
+        if (observed->end.reason == END_NO_CAPACITY)
+            timer_set_after(core, &cluster->refusal, REFUSAL_MS);
+        server_finish(core, server, &observed->end, observed->log_tail);
+        order_final(core, cluster, &observed->server, WANTED_FORGOTTEN);
+        break;
+    }
+}
+
+/* The store was wiped or restored under a running server. People may be playing on it. */
+static struct server *adopt(struct core *core, struct cluster *cluster,
+                            const struct observed *observed)
+{
+    struct server_row row = {
+        .key = core_next_key(core, ROW_SERVER),
+        .id = observed->server,
+        .app = observed->app,
+        .release = observed->release,
+        .profile = observed->profile,
+        .cluster = cluster->row.name,
+        .region = cluster->row.region,
+        .purpose = PURPOSE_ADOPTED,
+        .phase = PHASE_STARTING,
+        .host = observed->host,
+        .ports = observed->ports,
+        .created_at_ms = core->now.wall_ms,
+        .drain_at_ms = core->now.wall_ms + DEFAULT_DRAIN_TIMEOUT_MS,
+    };
+    struct server *server = server_add(core, &row, cluster, NULL);
+    record_save(core, &server->record);
+    server_add_event(core, server, "server.adopted", NULL);
+    return server;
+}
+
+void report_all(struct core *core, struct cluster *cluster, const struct observed *servers,
+                size_t count)
+{
+    list_each (struct server, server, &cluster->servers, in_cluster)
+        server->observed_revision = NOT_REPORTED;
+
+    for (size_t i = 0; i < count; i++) {
+        struct server *server = server_find(core, &servers[i].server);
+        if (server == NULL && servers[i].state == OBSERVED_GONE)
+            order_final(core, cluster, &servers[i].server, WANTED_FORGOTTEN);
+        else if (server == NULL)
+            apply(core, adopt(core, cluster, &servers[i]), &servers[i]);
+        else if (server->cluster == cluster)
+            apply(core, server, &servers[i]);
+    }
+
+    list_each (struct server, server, &cluster->servers, in_cluster) {
+        bool is_missing = server->observed_revision == NOT_REPORTED;
+        /* One that is starting may simply never have reached the cluster. */
+        if (is_missing && (server->row.phase != PHASE_STARTING || server->pool == NULL)) {
+            struct ending end = {
+                .reason = server->row.phase == PHASE_STOPPING ? END_REQUESTED : END_KEEPER_LOST,
+                .message = "its cluster came back without it, and with no record of how it ended",
+            };
+            server_finish(core, server, &end, NULL);
+            continue;
+        }
+        if (is_missing)
+            server->observed_revision = 0;
+        list_move(&core->unsent, &server->unsent);
+    }
+}
+
+void report_one(struct core *core, struct cluster *cluster, const struct observed *observed)
+{
+    struct server *server = server_find(core, &observed->server);
+    /* The full report named all that the cluster had, so this one's ending is on record. */
+    if (server == NULL)
+        order_final(core, cluster, &observed->server,
+                    observed->state == OBSERVED_GONE ? WANTED_FORGOTTEN : WANTED_STOPPED);
+    else if (server->cluster == cluster && observed->revision > server->observed_revision)
+        apply(core, server, observed);
+}

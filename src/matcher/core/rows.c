@@ -1,0 +1,176 @@
+#include "matcher/core/rows.h"
+
+const char *const scope_names[] = {
+    [SCOPE_ADMIN] = "admin",
+    [SCOPE_BACKEND] = "backend",
+    [SCOPE_CLUSTER] = "cluster",
+    [SCOPE_EDGE] = "edge",
+};
+
+const char *const release_state_names[] = {
+    [RELEASE_PROVING] = "proving",
+    [RELEASE_LIVE] = "live",
+    [RELEASE_RETIRED] = "retired",
+    [RELEASE_FAILED] = "failed",
+};
+
+const char *const room_state_names[] = {
+    [ROOM_PENDING] = "pending",
+    [ROOM_STARTING] = "starting",
+    [ROOM_ACTIVE] = "active",
+    [ROOM_ENDED] = "ended",
+};
+
+static const char *const phase_names[] = {
+    [PHASE_STARTING] = "starting",
+    [PHASE_READY] = "ready",
+    [PHASE_STOPPING] = "stopping",
+};
+
+static const char *const purpose_names[] = {
+    [PURPOSE_WARM] = "warm",
+    [PURPOSE_ROOM] = "room",
+    [PURPOSE_TRIAL] = "trial",
+    [PURPOSE_ADOPTED] = "adopted",
+};
+
+/* A column's kind follows from its member's type, so the two cannot disagree. */
+// clang-format off
+#define KIND_OF(row, member)                           \
+    _Generic(((struct row *)0)->member,                \
+        bool: COLUMN_BOOL,                             \
+        int32_t: COLUMN_INT32, uint32_t: COLUMN_INT32, \
+        int64_t: COLUMN_INT64, uint64_t: COLUMN_INT64, \
+        const char *: COLUMN_TEXT,                     \
+        struct id: COLUMN_ID,                          \
+        struct ports: COLUMN_PORTS)
+#define NAMED(row, name, member) {name, KIND_OF(row, member), offsetof(struct row, member)}
+#define COLUMN(row, member) NAMED(row, #member, member)
+#define ENUM(row, name, member, names) \
+    {name, COLUMN_ENUM, offsetof(struct row, member), names, ARRAY_LENGTH(names)}
+#define LAYOUT(table, row, columns) {table, sizeof(struct row), columns, ARRAY_LENGTH(columns)}
+// clang-format on
+
+static const struct column token_columns[] = {
+    COLUMN(token_row, key),  COLUMN(token_row, id),
+    COLUMN(token_row, hash), ENUM(token_row, "scope", scope, scope_names),
+    COLUMN(token_row, app),  COLUMN(token_row, created_at_ms),
+};
+
+static const struct column app_columns[] = {
+    COLUMN(app_row, key),
+    COLUMN(app_row, name),
+    COLUMN(app_row, created_at_ms),
+};
+
+static const struct column release_columns[] = {
+    COLUMN(release_row, key),
+    COLUMN(release_row, app),
+    COLUMN(release_row, number),
+    ENUM(release_row, "state", state, release_state_names),
+    COLUMN(release_row, previous),
+    COLUMN(release_row, build),
+    COLUMN(release_row, manifest),
+    COLUMN(release_row, created_at_ms),
+    COLUMN(release_row, created_by),
+    ENUM(release_row, "failure_reason", failure.reason, end_reason_names),
+    NAMED(release_row, "failure_message", failure.message),
+    NAMED(release_row, "has_exit_code", failure.has_exit_code),
+    NAMED(release_row, "exit_code", failure.exit_code),
+    NAMED(release_row, "exit_signal", failure.signal),
+    COLUMN(release_row, log_tail),
+};
+
+static const struct column cluster_columns[] = {
+    COLUMN(cluster_row, key),        COLUMN(cluster_row, name),     COLUMN(cluster_row, region),
+    COLUMN(cluster_row, provider),   COLUMN(cluster_row, instance), COLUMN(cluster_row, port_count),
+    COLUMN(cluster_row, lost_at_ms),
+};
+
+static const struct column server_columns[] = {
+    COLUMN(server_row, key),
+    COLUMN(server_row, id),
+    COLUMN(server_row, app),
+    NAMED(server_row, "release_number", release),
+    COLUMN(server_row, profile),
+    NAMED(server_row, "cluster_name", cluster),
+    COLUMN(server_row, region),
+    ENUM(server_row, "purpose", purpose, purpose_names),
+    ENUM(server_row, "phase", phase, phase_names),
+    COLUMN(server_row, revision),
+    COLUMN(server_row, host),
+    COLUMN(server_row, ports),
+    COLUMN(server_row, created_at_ms),
+    COLUMN(server_row, drain_at_ms),
+};
+
+static const struct column room_columns[] = {
+    COLUMN(room_row, key),
+    COLUMN(room_row, id),
+    COLUMN(room_row, app),
+    COLUMN(room_row, name),
+    COLUMN(room_row, code),
+    ENUM(room_row, "state", state, room_state_names),
+    NAMED(room_row, "release_number", release),
+    COLUMN(room_row, is_pinned),
+    COLUMN(room_row, profile),
+    COLUMN(room_row, regions),
+    COLUMN(room_row, config),
+    COLUMN(room_row, labels),
+    COLUMN(room_row, is_public),
+    COLUMN(room_row, max_players),
+    COLUMN(room_row, run),
+    COLUMN(room_row, server),
+    NAMED(room_row, "cluster_name", cluster),
+    COLUMN(room_row, region),
+    COLUMN(room_row, host),
+    COLUMN(room_row, ports),
+    COLUMN(room_row, created_at_ms),
+    COLUMN(room_row, active_at_ms),
+    COLUMN(room_row, ended_at_ms),
+    ENUM(room_row, "end_reason", end.reason, end_reason_names),
+    NAMED(room_row, "end_message", end.message),
+    NAMED(room_row, "has_exit_code", end.has_exit_code),
+    NAMED(room_row, "exit_code", end.exit_code),
+    NAMED(room_row, "exit_signal", end.signal),
+    COLUMN(room_row, log_tail),
+    COLUMN(room_row, is_replaced),
+    COLUMN(room_row, is_archived),
+};
+
+static const struct column run_columns[] = {
+    COLUMN(run_row, key),           COLUMN(run_row, room),        COLUMN(run_row, server),
+    COLUMN(run_row, started_at_ms), COLUMN(run_row, ended_at_ms),
+};
+
+static const struct column event_columns[] = {
+    COLUMN(event_row, key),     COLUMN(event_row, at_ms),
+    COLUMN(event_row, type),    COLUMN(event_row, actor),
+    COLUMN(event_row, app),     NAMED(event_row, "release_number", release),
+    COLUMN(event_row, room),    COLUMN(event_row, room_id),
+    COLUMN(event_row, server),  ENUM(event_row, "reason", reason, end_reason_names),
+    COLUMN(event_row, message),
+};
+
+const struct row_layout row_layouts[] = {
+    [ROW_TOKEN] = LAYOUT("tokens", token_row, token_columns),
+    [ROW_APP] = LAYOUT("apps", app_row, app_columns),
+    [ROW_RELEASE] = LAYOUT("releases", release_row, release_columns),
+    [ROW_CLUSTER] = LAYOUT("clusters", cluster_row, cluster_columns),
+    [ROW_SERVER] = LAYOUT("servers", server_row, server_columns),
+    [ROW_ROOM] = LAYOUT("rooms", room_row, room_columns),
+    [ROW_RUN] = LAYOUT("runs", run_row, run_columns),
+    [ROW_EVENT] = LAYOUT("events", event_row, event_columns),
+};
+
+void row_own(struct arena *arena, enum row_type type, void *row)
+{
+    const struct row_layout *layout = &row_layouts[type];
+    for (size_t i = 0; i < layout->column_count; i++) {
+        void *member = (char *)row + layout->columns[i].offset;
+        if (layout->columns[i].kind == COLUMN_TEXT)
+            *(const char **)member = arena_string(arena, *(const char **)member);
+        else if (layout->columns[i].kind == COLUMN_PORTS)
+            *(struct ports *)member = ports_copy(arena, *(struct ports *)member);
+    }
+}

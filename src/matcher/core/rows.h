@@ -1,0 +1,223 @@
+/* What the matcher keeps: one struct for each of the store's tables.
+ *
+ * Every row begins with its key, from a rising counter of its own type. Times are wall-clock
+ * milliseconds, with 0 for "not yet". A row's layout names its columns, which is all that the store
+ * needs to write it and read it back.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/id.h"
+#include "model/ending.h"
+#include "model/port.h"
+
+/* In the order in which they are loaded: a row refers only to types above it. */
+enum row_type {
+    ROW_TOKEN,
+    ROW_APP,
+    ROW_RELEASE,
+    ROW_CLUSTER,
+    ROW_SERVER,
+    ROW_ROOM,
+    ROW_RUN,
+    ROW_EVENT,
+};
+
+enum {
+    ROW_TYPES = ROW_EVENT + 1,
+};
+
+enum scope {
+    SCOPE_ADMIN,
+    SCOPE_BACKEND,
+    SCOPE_CLUSTER,
+    SCOPE_EDGE,
+};
+
+extern const char *const scope_names[SCOPE_EDGE + 1];
+
+struct token_row {
+    uint64_t key;
+    struct id id;
+    const char *hash; /* the token itself is never stored */
+    enum scope scope;
+    const char *app; /* NULL: every app */
+    int64_t created_at_ms;
+};
+
+struct app_row {
+    uint64_t key;
+    const char *name;
+    int64_t created_at_ms;
+};
+
+enum release_state {
+    RELEASE_PROVING,
+    RELEASE_LIVE,
+    RELEASE_RETIRED,
+    RELEASE_FAILED,
+};
+
+extern const char *const release_state_names[RELEASE_FAILED + 1];
+
+struct release_row {
+    uint64_t key;
+    const char *app;
+    uint32_t number;
+    enum release_state state;
+    uint32_t previous; /* the release that a rollback returns to, or 0 */
+    const char *build;
+    const char *manifest;
+    int64_t created_at_ms;
+    const char *created_by;
+    struct ending failure;
+    const char *log_tail;
+};
+
+struct cluster_row {
+    uint64_t key;
+    const char *name;
+    const char *region;
+    const char *provider;
+    struct id instance;
+    uint32_t port_count;
+    int64_t lost_at_ms;
+};
+
+/* The stored part of a server's state; server_state() derives the rest. A gone one has no row. */
+enum server_phase {
+    PHASE_STARTING,
+    PHASE_READY,
+    PHASE_STOPPING,
+};
+
+enum server_purpose {
+    PURPOSE_WARM,
+    PURPOSE_ROOM,    /* started for a room, with ROOM set */
+    PURPOSE_TRIAL,   /* proves a release */
+    PURPOSE_ADOPTED, /* found running, and unknown to the store */
+};
+
+struct server_row {
+    uint64_t key;
+    struct id id;
+    const char *app;
+    uint32_t release;
+    const char *profile;
+    const char *cluster;
+    const char *region;
+    enum server_purpose purpose;
+    enum server_phase phase;
+    uint64_t revision; /* of its wanted record */
+    const char *host;
+    struct ports ports;
+    int64_t created_at_ms;
+    int64_t drain_at_ms; /* when its rooms are ended; 0 unless it is draining, and may be NEVER */
+};
+
+enum room_state {
+    ROOM_PENDING,
+    ROOM_STARTING,
+    ROOM_ACTIVE,
+    ROOM_ENDED,
+};
+
+extern const char *const room_state_names[ROOM_ENDED + 1];
+
+struct room_row {
+    uint64_t key;
+    struct id id;
+    const char *app;
+    const char *name;
+    const char *code;
+    enum room_state state;
+
+    /* What was asked for. */
+    uint32_t release;
+    bool is_pinned; /* to that release; otherwise it takes the one that is live when it starts */
+    const char *profile;
+    const char *regions; /* in order, with commas between; "*" is any other */
+    const char *config;  /* JSON text, or NULL */
+    const char *labels;  /* JSON text */
+    bool is_public;
+    uint32_t max_players; /* 0: no limit */
+
+    /* Its latest run. Zero while it is pending. */
+    uint64_t run;
+    struct id server;
+    const char *cluster;
+    const char *region;
+    const char *host;
+    struct ports ports;
+
+    int64_t created_at_ms;
+    int64_t active_at_ms;
+    int64_t ended_at_ms;
+    struct ending end;
+    const char *log_tail; /* where it ended before it was active */
+
+    bool is_replaced; /* a newer room has its name */
+    bool is_archived; /* it has left the matcher's memory, and entered the history's indexes */
+
+    int32_t players; /* not stored */
+};
+
+struct run_row {
+    uint64_t key; /* the run's number */
+    uint64_t room;
+    struct id server;
+    int64_t started_at_ms;
+    int64_t ended_at_ms;
+};
+
+struct event_row {
+    uint64_t key;
+    int64_t at_ms;
+    const char *type;
+    const char *actor;
+    const char *app;
+    uint32_t release;
+    const char *room;
+    struct id room_id;
+    struct id server;
+    enum end_reason reason;
+    const char *message;
+};
+
+enum column_kind {
+    COLUMN_BOOL,
+    COLUMN_INT32,
+    COLUMN_INT64,
+    COLUMN_ENUM, /* stored by name, so that enums can be reordered */
+    COLUMN_TEXT,
+    COLUMN_ID,
+    COLUMN_PORTS,
+};
+
+struct column {
+    const char *name;
+    enum column_kind kind;
+    size_t offset;
+    const char *const *names; /* of an enum's values */
+    size_t name_count;
+};
+
+struct row_layout {
+    const char *table;
+    size_t size_bytes;
+    const struct column *columns; /* the key first */
+    size_t column_count;
+};
+
+extern const struct row_layout row_layouts[ROW_TYPES];
+
+static inline uint64_t row_key(const void *row)
+{
+    return *(const uint64_t *)row;
+}
+
+/* Makes the row point only into `arena`, by copying what it points to. */
+void row_own(struct arena *arena, enum row_type type, void *row);

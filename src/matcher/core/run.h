@@ -1,0 +1,26 @@
+/* A run: one stay of a room on one server. */
+#pragma once
+
+#include "matcher/core/state.h"
+
+/* Whether the room's game should still be playing it. That outlasts the room's end where it ended
+ * only because its cluster was lost: it is active again if the cluster returns. */
+bool run_goes_on(const struct room *room);
+
+/* Ties a loaded room to its server. */
+void run_attach(struct room *room, struct server *server, int64_t started_at_ms);
+/* Gives a pending room its server. It is active once that is ready and its game has the room. */
+void run_begin(struct core *core, struct room *room, struct server *server);
+
+/* The room's server is ready, and its game has the room. */
+void run_observe(struct core *core, struct room *room, const struct observed_room *seen);
+/* Nothing is known of its players until its cluster reports again. */
+void run_fall_silent(struct core *core, struct room *room);
+
+/* The room has ended, so its game must let it go. */
+void run_wind_up(struct core *core, struct room *room);
+/* The same for a room that could still have come back. */
+void run_abandon(struct core *core, struct room *room);
+/* The room's server is gone. The room ends with it, or goes back to wait for another. */
+void run_lose_server(struct core *core, struct room *room, const struct ending *end,
+                     const char *log_tail);

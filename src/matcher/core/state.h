@@ -1,0 +1,208 @@
+/* The world as the matcher holds it. Only core/ changes these; the API reads them through const
+ * pointers, which last until the core's next input.
+ *
+ *     app ── release ── pool ── server ── room
+ *                        │        │
+ *                      region ─ cluster
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "base/heap.h"
+#include "base/list.h"
+#include "base/table.h"
+#include "matcher/core/batch.h"
+#include "model/manifest/manifest.h"
+
+struct core;
+
+/* Ties an object to its row in the store. */
+struct record {
+    enum row_type type;
+    const void *row;
+    struct arena arena; /* what the row points to */
+    struct list_node unsaved;
+    /* The batch that holds its last change. A reply that shows the row waits for that commit. */
+    uint64_t batch;
+};
+
+struct timer {
+    struct deadline deadline;
+    void (*fire)(struct core *core, struct timer *timer);
+};
+
+struct token {
+    struct token_row row;
+    struct record record;
+    struct table_node by_hash;
+};
+
+struct app {
+    struct app_row row;
+    struct record record;
+    struct table_node by_name;
+
+    struct release **releases; /* release N is at N - 1 */
+    size_t release_count;
+    size_t release_capacity;
+    struct release *live; /* NULL until one has proved itself */
+
+    struct table footprints; /* by region */
+    struct list servers;     /* by key */
+    struct list rooms;       /* by key; with ended ones that are not yet archived */
+    struct table names;      /* the latest room of each name */
+    struct table codes;
+    size_t live_room_count;
+    size_t pending_room_count;
+};
+
+struct release {
+    struct release_row row;
+    struct record record;
+    struct app *app;
+    struct manifest *manifest;
+    struct list pools;
+
+    /* While it is proving. */
+    struct server *trial;
+    struct list_node waiting; /* for a cluster to take its trial */
+    struct timer patience;
+};
+
+struct region {
+    char *name;
+    struct table_node by_name;
+    struct list clusters;
+    struct list pools;
+    /* Someone is waiting for ports here, so warm servers must not take those that come free. */
+    bool is_short_of_ports;
+};
+
+struct cluster {
+    struct cluster_row row;
+    struct record record;
+    struct table_node by_name;
+    struct region *region;
+    struct list_node in_region;
+
+    uint64_t link; /* 0 while it is silent */
+    struct table_node by_link;
+    bool is_closing;      /* it is shutting down, and takes no servers */
+    struct timer silence; /* until it is lost; then, until it is forgotten */
+    struct timer refusal; /* while set, it has just failed to find free ports */
+
+    struct list servers;
+    size_t used_port_count;
+};
+
+/* What one app has in one region. max_servers bounds it. */
+struct footprint {
+    struct table_node by_region;
+    size_t server_count;
+};
+
+/* The servers of one release and profile in one region. Its lists hold only those within reach. */
+struct pool {
+    struct release *release;
+    const struct profile *profile;
+    struct region *region;
+    struct footprint *footprint;
+    struct list_node in_release;
+    struct list_node in_region;
+
+    struct list idle;    /* ready and empty, oldest first */
+    struct list warming; /* starting and empty */
+    struct list stopping;
+
+    struct list_node unbalanced; /* in the core's `unbalanced` or `starved` */
+    unsigned failure_count;      /* of warm servers, in a row */
+    struct timer backoff;
+};
+
+struct server {
+    struct server_row row;
+    struct record record;
+    struct table_node by_id;
+    struct table_node by_key;
+    struct cluster *cluster;
+    struct list_node in_cluster;
+    struct list_node in_app;
+    struct pool *pool; /* NULL if it was adopted */
+    struct list_node in_pool;
+    bool is_counted; /* in its footprint */
+
+    struct list rooms;
+    struct list_node unsent; /* its wanted record has changed */
+    struct timer drain;
+
+    /* From its cluster's reports. */
+    uint64_t observed_revision;
+    int32_t pid;
+    bool is_leaving; /* it is stopping though we did not ask, and will tell us why */
+};
+
+/* Pending rooms that ask for the same thing, oldest first: if the first cannot start, none can. */
+struct queue {
+    char *demand;
+    struct table_node by_demand;
+    struct list_node in_turn;
+    struct list rooms;
+};
+
+struct room {
+    struct room_row row;
+    struct record record;
+    struct app *app;
+    struct table_node by_key;
+    struct table_node by_name;
+    struct table_node by_code;
+    struct list_node in_app;
+
+    struct list_node in_queue;
+
+    /* Its run. An ended room keeps it while the server stops, to learn the exit status, and while
+     * its cluster is lost, in case that returns. */
+    struct server *server;
+    struct list_node in_server;
+    int64_t run_started_at_ms;
+
+    struct timer deadline; /* queue_timeout while it is pending, then max_lifetime */
+    struct timer idle;
+    struct list_node to_archive;
+};
+
+struct core {
+    struct id store;
+    int64_t lost_after_ms;
+    struct instant now;
+    uint8_t random_key[16];
+    uint64_t random_count;
+    uint64_t last_keys[ROW_TYPES];
+
+    struct table tokens;
+    struct table apps;
+    struct table regions;
+    struct table clusters;
+    struct table links;
+    struct table servers;
+    struct table servers_by_key;
+    struct table rooms;
+    struct heap timers;
+
+    /* Work that an input leaves for core_settle. */
+    bool may_place; /* demand or capacity has grown */
+    struct table queues;
+    struct list turns;          /* the queues, in the order in which they are served */
+    struct list waiting_trials; /* releases */
+    struct list unbalanced;     /* pools that may have too many or too few warm servers */
+    struct list starved;        /* pools that have too few, and no capacity to grow */
+
+    struct list to_archive; /* rooms */
+    struct timer archive;
+
+    /* The batch that is gathering. Rows and wanted records join it only when it is taken, so one
+     * that changes many times is written once. */
+    struct batch batch;
+    struct list unsaved; /* records */
+    struct list unsent;  /* servers */
+};

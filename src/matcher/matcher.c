@@ -1,0 +1,172 @@
+#include "matcher/matcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/tree.h"
+#include "matcher/api/api.h"
+#include "matcher/auth/tokens.h"
+
+#define LOCK_FILE_NAME "matcher.lock"
+
+struct matcher {
+    int data_fd;
+    int lock_fd;
+    struct blobs *blobs;
+    struct driver *driver;
+    struct links *links;
+    struct transfers *transfers;
+    struct api *api;
+    struct http_server *server;
+    int closing_count; /* parts that have yet to finish */
+};
+
+static void on_loaded(struct core *core, void *context)
+{
+    const struct matcher *matcher = context;
+    struct error err;
+    if (!tokens_bootstrap(core, matcher->data_fd, ADMIN_TOKEN_FILE_NAME, &err))
+        log_error("make the admin token: %s", err.message);
+}
+
+/* Orders first: a game hears of its room no later than the caller who asked for it. */
+static void on_committed(const struct batch *batch, void *context)
+{
+    struct matcher *matcher = context;
+    links_send(matcher->links, batch);
+    if (matcher->api != NULL)
+        api_committed(matcher->api, batch);
+}
+
+static void on_failed(const struct error *why, void *context)
+{
+    struct matcher *matcher = context;
+    links_close_all(matcher->links);
+    if (matcher->api != NULL)
+        api_failed(matcher->api, why);
+}
+
+static bool lock_data(struct matcher *matcher, const char *path, struct error *err)
+{
+    matcher->data_fd = folder_open_or_make(AT_FDCWD, path, 0700, err);
+    if (matcher->data_fd < 0)
+        return false;
+    matcher->lock_fd = openat(matcher->data_fd, LOCK_FILE_NAME, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (matcher->lock_fd < 0)
+        return error_errno(err, "write to the data folder %s", path);
+    if (flock(matcher->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    return errno == EWOULDBLOCK
+               ? error_set(err,
+                           "another Lodge is using the data folder %s; stop it, or pass a "
+                           "different --data",
+                           path)
+               : error_errno(err, "lock the data folder %s", path);
+}
+
+static bool open_data(struct matcher *matcher, uv_loop_t *loop,
+                      const struct matcher_options *options, struct error *err)
+{
+    if (!lock_data(matcher, options->data_dir, err))
+        return false;
+    auto_free char *data_path = realpath(options->data_dir, NULL);
+    if (data_path == NULL)
+        return error_errno(err, "find the data folder %s", options->data_dir);
+
+    auto_free char *blobs_path = string_format("%s/blobs", data_path);
+    matcher->blobs = blobs_new(blobs_path, err);
+    if (matcher->blobs == NULL)
+        return false;
+
+    auto_free char *store_path = string_format("%s/lodge.db", data_path);
+    struct driver_hooks hooks = {on_loaded, on_committed, on_failed, matcher};
+    matcher->driver = driver_new(loop, store_path, options->lost_after_ms, &hooks, err);
+    return matcher->driver != NULL;
+}
+
+static void matcher_free(struct matcher *matcher)
+{
+    if (matcher->driver != NULL) {
+        links_free(matcher->links);
+        driver_free(matcher->driver);
+    }
+    if (matcher->blobs != NULL)
+        blobs_free(matcher->blobs);
+    fd_close(&matcher->lock_fd);
+    fd_close(&matcher->data_fd);
+    free(matcher);
+}
+
+static void on_request(struct http_request *request, void *context)
+{
+    const struct matcher *matcher = context;
+    api_serve(matcher->api, request);
+}
+
+struct matcher *matcher_new(uv_loop_t *loop, const struct matcher_options *options,
+                            struct error *err)
+{
+    struct matcher *matcher = memory_new(sizeof(*matcher));
+    *matcher = (struct matcher){.data_fd = -1, .lock_fd = -1};
+
+    /* Listening comes first, so that a port that is taken leaves no new store behind. */
+    matcher->server =
+        http_server_new(loop, &(struct http_options){.handler = on_request, .context = matcher});
+    if (!http_server_listen(matcher->server, options->listen, err) ||
+        !open_data(matcher, loop, options, err)) {
+        http_server_close(matcher->server);
+        matcher_free(matcher);
+        return NULL;
+    }
+
+    matcher->links = links_new(matcher->driver);
+    matcher->transfers = transfers_new(loop, matcher->blobs);
+    matcher->api = api_new(&(struct api_parts){
+        .loop = loop,
+        .driver = matcher->driver,
+        .links = matcher->links,
+        .blobs = matcher->blobs,
+        .transfers = matcher->transfers,
+        .own_cluster_token = options->own_cluster_token,
+    });
+    return matcher;
+}
+
+uint16_t matcher_port(const struct matcher *matcher)
+{
+    return http_server_port(matcher->server);
+}
+
+void matcher_wind_down(struct matcher *matcher)
+{
+    struct core *core = driver_core(matcher->driver);
+    if (core != NULL)
+        core_wind_down(core, clock_now(), links_own(matcher->links));
+}
+
+static void on_driver_idle(void *context)
+{
+    matcher_free(context);
+}
+
+/* The driver goes last, since calls that are still under way may yet hand the core an input. */
+static void on_part_closed(void *context)
+{
+    struct matcher *matcher = context;
+    if (--matcher->closing_count > 0)
+        return;
+    api_free(take_pointer(&matcher->api));
+    driver_finish(matcher->driver, on_driver_idle, matcher);
+}
+
+void matcher_close(struct matcher *matcher)
+{
+    matcher->closing_count = 2;
+    http_server_close(matcher->server);
+    links_close_all(matcher->links);
+    transfers_close(matcher->transfers, on_part_closed, matcher);
+    api_finish(matcher->api, on_part_closed, matcher);
+}

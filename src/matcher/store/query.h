@@ -1,0 +1,22 @@
+/* Questions about history, which the core does not hold. */
+#pragma once
+
+#include <stdint.h>
+
+enum query_type {
+    QUERY_ARCHIVED_ROOM, /* the latest of `name` */
+    QUERY_ENDED_ROOMS,   /* before `cursor`, newest first, without their configs */
+    QUERY_EVENTS,        /* after `cursor`, oldest first */
+};
+
+enum {
+    QUERY_TYPES = QUERY_EVENTS + 1,
+};
+
+struct query {
+    enum query_type type;
+    const char *app;
+    const char *name;
+    uint64_t cursor; /* a row's key */
+    uint32_t limit;
+};

@@ -1,0 +1,130 @@
+#include "matcher/store/schema.h"
+
+#include "base/text.h"
+
+/* Every index on a live row leads with a rising key, so a commit only ever appends to it. The two
+ * on names and apps take a room only once it is archived. */
+const char *const schema_migrations[] = {
+    "CREATE TABLE tokens (key INTEGER PRIMARY KEY, id TEXT NOT NULL, hash TEXT NOT NULL,"
+    " scope TEXT NOT NULL, app TEXT, created_at_ms BIGINT NOT NULL);"
+
+    "CREATE TABLE apps (key INTEGER PRIMARY KEY, name TEXT NOT NULL,"
+    " created_at_ms BIGINT NOT NULL);"
+
+    "CREATE TABLE releases (key INTEGER PRIMARY KEY, app TEXT NOT NULL, number BIGINT NOT NULL,"
+    " state TEXT NOT NULL, previous BIGINT NOT NULL, build TEXT NOT NULL, manifest TEXT NOT NULL,"
+    " created_at_ms BIGINT NOT NULL, created_by TEXT NOT NULL, failure_reason TEXT,"
+    " failure_message TEXT, has_exit_code SMALLINT NOT NULL, exit_code BIGINT NOT NULL,"
+    " exit_signal BIGINT NOT NULL, log_tail TEXT);"
+
+    "CREATE TABLE clusters (key INTEGER PRIMARY KEY, name TEXT NOT NULL, region TEXT NOT NULL,"
+    " provider TEXT NOT NULL, instance TEXT NOT NULL, port_count BIGINT NOT NULL,"
+    " lost_at_ms BIGINT NOT NULL);"
+
+    "CREATE TABLE servers (key INTEGER PRIMARY KEY, id TEXT NOT NULL, app TEXT NOT NULL,"
+    " release_number BIGINT NOT NULL, profile TEXT NOT NULL, cluster_name TEXT NOT NULL,"
+    " region TEXT NOT NULL, purpose TEXT NOT NULL, phase TEXT NOT NULL, revision BIGINT NOT NULL,"
+    " host TEXT, ports TEXT, created_at_ms BIGINT NOT NULL, drain_at_ms BIGINT NOT NULL);"
+
+    "CREATE TABLE rooms (key INTEGER PRIMARY KEY, id TEXT NOT NULL, app TEXT NOT NULL,"
+    " name TEXT NOT NULL, code TEXT NOT NULL, state TEXT NOT NULL, release_number BIGINT NOT NULL,"
+    " is_pinned SMALLINT NOT NULL, profile TEXT NOT NULL, regions TEXT NOT NULL,"
+    " labels TEXT NOT NULL, is_public SMALLINT NOT NULL, max_players BIGINT NOT NULL,"
+    " run BIGINT NOT NULL, server TEXT, cluster_name TEXT, region TEXT, host TEXT, ports TEXT,"
+    " created_at_ms BIGINT NOT NULL, active_at_ms BIGINT NOT NULL, ended_at_ms BIGINT NOT NULL,"
+    " end_reason TEXT, end_message TEXT, has_exit_code SMALLINT NOT NULL,"
+    " exit_code BIGINT NOT NULL, exit_signal BIGINT NOT NULL, is_replaced SMALLINT NOT NULL,"
+    " is_archived SMALLINT NOT NULL, log_tail TEXT, config TEXT);"
+    "CREATE INDEX rooms_in_memory ON rooms (key) WHERE is_archived = 0;"
+    "CREATE INDEX rooms_by_name ON rooms (app, name, key) WHERE is_archived = 1;"
+    "CREATE INDEX rooms_by_app ON rooms (app, key) WHERE is_archived = 1;"
+
+    "CREATE TABLE runs (key INTEGER PRIMARY KEY, room BIGINT NOT NULL, server TEXT NOT NULL,"
+    " started_at_ms BIGINT NOT NULL, ended_at_ms BIGINT NOT NULL);"
+
+    "CREATE TABLE events (key INTEGER PRIMARY KEY, at_ms BIGINT NOT NULL, type TEXT NOT NULL,"
+    " actor TEXT NOT NULL, app TEXT, release_number BIGINT NOT NULL, room TEXT, room_id TEXT,"
+    " server TEXT, reason TEXT, message TEXT);"
+    "CREATE INDEX events_by_app ON events (app, key);",
+};
+
+const size_t schema_version = ARRAY_LENGTH(schema_migrations);
+
+/* `omitted` names a column to read as NULL, and may be NULL. */
+static void append_columns(struct buffer *sql, enum row_type type, const char *omitted)
+{
+    const struct row_layout *layout = &row_layouts[type];
+    for (size_t i = 0; i < layout->column_count; i++) {
+        const char *name = layout->columns[i].name;
+        buffer_format(sql, "%s%s", i == 0 ? "" : ", ", text_equal(name, omitted) ? "NULL" : name);
+    }
+}
+
+static void append_select(struct buffer *sql, enum row_type type, const char *omitted,
+                          const char *rest)
+{
+    buffer_append_text(sql, "SELECT ");
+    append_columns(sql, type, omitted);
+    buffer_format(sql, " FROM %s %s", row_layouts[type].table, rest);
+}
+
+void schema_put(struct buffer *sql, enum row_type type)
+{
+    const struct row_layout *layout = &row_layouts[type];
+    buffer_format(sql, "INSERT INTO %s (", layout->table);
+    append_columns(sql, type, NULL);
+    for (size_t i = 0; i < layout->column_count; i++)
+        buffer_format(sql, "%s$%zu", i == 0 ? ") VALUES (" : ", ", i + 1);
+    for (size_t i = 1; i < layout->column_count; i++)
+        buffer_format(sql, "%s%s = excluded.%s",
+                      i == 1 ? ") ON CONFLICT (key) DO UPDATE SET " : ", ", layout->columns[i].name,
+                      layout->columns[i].name);
+}
+
+void schema_delete(struct buffer *sql, enum row_type type)
+{
+    buffer_format(sql, "DELETE FROM %s WHERE key = $1", row_layouts[type].table);
+}
+
+void schema_last_key(struct buffer *sql, enum row_type type)
+{
+    buffer_format(sql, "SELECT coalesce(max(key), 0) FROM %s", row_layouts[type].table);
+}
+
+bool schema_load(struct buffer *sql, enum row_type type)
+{
+    if (type == ROW_EVENT)
+        return false;
+    const char *condition = type == ROW_ROOM ? "WHERE is_archived = 0"
+                            : type == ROW_RUN
+                                ? "WHERE key IN (SELECT run FROM rooms WHERE is_archived = 0)"
+                                  " AND ended_at_ms = 0"
+                                : "";
+    append_select(sql, type, NULL, condition);
+    buffer_append_text(sql, " ORDER BY key");
+    return true;
+}
+
+enum row_type schema_query(struct buffer *sql, enum query_type type)
+{
+    switch (type) {
+    case QUERY_ARCHIVED_ROOM:
+        append_select(sql, ROW_ROOM, NULL,
+                      "WHERE is_archived = 1 AND app = $app AND name = $name"
+                      " ORDER BY key DESC LIMIT 1");
+        return ROW_ROOM;
+    case QUERY_ENDED_ROOMS:
+        /* In two halves, so that each can use its index. */
+        append_select(sql, ROW_ROOM, "config",
+                      "WHERE is_archived = 1 AND app = $app AND key < $cursor UNION ALL ");
+        append_select(sql, ROW_ROOM, "config",
+                      "WHERE is_archived = 0 AND state = 'ended' AND app = $app AND key < $cursor"
+                      " ORDER BY 1 DESC LIMIT $limit");
+        return ROW_ROOM;
+    case QUERY_EVENTS:
+        break;
+    }
+    append_select(sql, ROW_EVENT, NULL,
+                  "WHERE app = $app AND key > $cursor ORDER BY key LIMIT $limit");
+    return ROW_EVENT;
+}
