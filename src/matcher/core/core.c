@@ -53,7 +53,7 @@ void core_free(struct core *core)
     table_each (struct room, room, &core->rooms, by_key)
         room_free(core, room);
     table_each (struct server, server, &core->servers, by_id)
-        server_free(core, server);
+        server_remove(core, server);
     table_each (struct cluster, cluster, &core->clusters, by_name)
         cluster_free(core, cluster);
     table_each (struct app, app, &core->apps, by_name) {

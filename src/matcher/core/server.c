@@ -256,10 +256,10 @@ void server_finish(struct core *core, struct server *server, const struct ending
         pool_changed(core, server->pool);
     core->may_place = true;
     record_delete(core, &server->record);
-    server_free(core, server);
+    server_remove(core, server);
 }
 
-void server_free(struct core *core, struct server *server)
+void server_remove(struct core *core, struct server *server)
 {
     assert(server->rooms.count == 0);
     if (server->pool != NULL)

@@ -49,4 +49,4 @@ void server_evict(struct core *core, struct server *server, const struct ending 
 void server_finish(struct core *core, struct server *server, const struct ending *end,
                    const char *log_tail);
 /* Its rooms go first. */
-void server_free(struct core *core, struct server *server);
+void server_remove(struct core *core, struct server *server);
