@@ -162,6 +162,7 @@ bool command_read(struct reading *reading, struct field field)
         !check_program(reading, field, &words))
         return false;
 
+    reading->profile->command_line = field.line;
     struct arena *arena = &reading->manifest->arena;
     size_t script = find_script(&words);
     for (size_t i = 0; i < words.count; i++) {

@@ -6,8 +6,6 @@
 
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum {
     /* The most that one byte of another encoding grows to. */
     UTF8_GROWTH = 3,

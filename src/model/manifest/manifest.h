@@ -24,6 +24,7 @@ struct profile {
     uint32_t warm;
     bool uses_room;        /* its command or env names ${ROOM} or ${ROOM_CONFIG} */
     bool uses_room_config; /* the latter */
+    int command_line;      /* where the file gives its command */
 };
 
 struct manifest {

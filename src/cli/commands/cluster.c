@@ -1,0 +1,95 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/addresses.h"
+#include "cli/commands/commands.h"
+#include "cli/service.h"
+#include "cli/service_flags.h"
+#include "cli/terminal.h"
+#include "cli/token_file.h"
+#include "model/names.h"
+
+static bool read_matchers(struct cluster_options *options, struct invocation *invocation,
+                          struct error *err)
+{
+    struct arena *arena = &invocation->arena;
+    char *rest = arena_string(arena, flag_text(invocation, "matcher"));
+    const char **urls = arena_array(arena, const char *, strlen(rest));
+    for (const char *url; (url = strtok_r(rest, ", ", &rest)) != NULL;) {
+        struct endpoint endpoint;
+        if (!endpoint_from_url(&endpoint, url, err))
+            return error_wrap(err, "--matcher");
+        address_warn_if_exposed(&endpoint);
+        urls[options->matcher_url_count++] = url;
+    }
+    options->matcher_urls = urls;
+    return options->matcher_url_count > 0 || error_set(err, "--matcher names no URL");
+}
+
+static enum outcome check_provider(const char *provider, struct error *err)
+{
+    if (text_equal(provider, "host"))
+        return OUTCOME_DONE;
+    if (text_equal(provider, "kubernetes") || text_equal(provider, "edgegap"))
+        return outcome_of(
+            error_set(err, "--provider %s is not built yet in this version of Lodge", provider));
+    error_write(err, "there is no provider `%s`; use `host`", provider);
+    return OUTCOME_WRONG_USAGE;
+}
+
+static void on_welcome(void *context)
+{
+    terminal_say(stdout, "This cluster has joined the matcher.");
+}
+
+static enum outcome run(struct invocation *invocation, struct error *err)
+{
+    struct arena *arena = &invocation->arena;
+    struct service service = {0};
+    struct cluster_options options = {
+        .name = flag_text(invocation, "name"),
+        .provider = flag_text(invocation, "provider"),
+        .accepts_new_store = flag_is_given(invocation, "accept-new-store"),
+        .on_welcome = on_welcome,
+        .on_refused = service_fail,
+        .context = &service,
+    };
+    if (!cluster_flags_read(&options, invocation, err) ||
+        (options.name != NULL && !name_check("cluster", options.name, err)) ||
+        !read_matchers(&options, invocation, err))
+        return OUTCOME_WRONG_USAGE;
+    enum outcome outcome = check_provider(options.provider, err);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
+
+    const char *token_path = flag_text(invocation, "token-file");
+    options.token = token_file_read(arena, token_path, err);
+    if (options.token == NULL)
+        return OUTCOME_FAILED;
+    const char *own_folder =
+        arena_format(arena, "/clusters/%s", options.name == NULL ? options.region : options.name);
+    options.data_dir = data_flag_prepare(invocation, own_folder, err);
+    if (options.data_dir == NULL || !cluster_options_complete(&options, arena, token_path, err) ||
+        !service_init(&service, err))
+        return OUTCOME_FAILED;
+
+    service.cluster = cluster_new(&service.loop, &options, err);
+    if (service.cluster == NULL)
+        service_fail(err, &service);
+    return service_run(&service, err);
+}
+
+static const struct flag flags[] = {
+    {"matcher", "URL[,URL]", "the matcher to join", .rule = FLAG_REQUIRED},
+    {"token-file", "FILE", "from `lodge token create --scope cluster`", .rule = FLAG_REQUIRED},
+    {"region", "NAME", "this machine's region", .rule = FLAG_REQUIRED},
+    {"name", "NAME", "this cluster's name (default: one is made up, and kept)"},
+    {"provider", "NAME", "what runs the servers", "host"},
+    {"data", "DIR", "where it keeps its files (default: under ~/.local/share/lodge/clusters)"},
+    CLUSTER_FLAGS,
+    {"accept-new-store", NULL, "join a matcher whose store was wiped or replaced"},
+    {0},
+};
+
+const struct command cluster_command = {
+    "cluster", {0}, "Run game servers on this machine, for a matcher", flags, run};

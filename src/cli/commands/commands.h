@@ -1,0 +1,22 @@
+/* Every command; each is defined in the file of its name. */
+#pragma once
+
+#include "cli/command.h"
+
+extern const struct command apps_command;
+extern const struct command check_command;
+extern const struct command cluster_command;
+extern const struct command deploy_command;
+extern const struct command init_command;
+extern const struct command logs_command;
+extern const struct command matcher_command;
+extern const struct command regions_command;
+extern const struct command releases_command;
+extern const struct command rollback_command;
+extern const struct command room_create_command;
+extern const struct command room_end_command;
+extern const struct command room_show_command;
+extern const struct command rooms_command;
+extern const struct command servers_command;
+extern const struct command token_create_command;
+extern const struct command up_command;

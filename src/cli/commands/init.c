@@ -1,0 +1,187 @@
+#include <ctype.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/guess.h"
+#include "cli/project.h"
+#include "cli/terminal.h"
+#include "model/names.h"
+
+#define PLAIN_IN_YAML "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
+
+static const char common_keys[] =
+    "\n"
+    "# env: {MAP: dust}\n"
+    "\n"
+    "# A server is ready once it has bound its ports. To wait for a line of its log as well:\n"
+    "# ready: {type: log, pattern: 'Listening on', timeout: 100s}\n"
+    "\n"
+    "# With patterns for its log, Lodge counts players and ends rooms that stay empty.\n"
+    "# players: {max: 8, joined: 'joined the game', left: 'left the game'}\n"
+    "# idle_timeout: 5m\n"
+    "# max_lifetime: 24h\n"
+    "\n"
+    "# Ready, empty servers kept in each region, and the most servers there.\n"
+    "# warm: 1\n"
+    "# max_servers: 1000\n"
+    "\n"
+    "# How a server is asked to stop; or {stdin: quit}.\n"
+    "# stop: {signal: TERM, grace: 30s}\n"
+    "\n"
+    "# Other ways to run the same build, chosen for each room.\n"
+    "# profiles: {ranked: {env: {MODE: ranked}}}\n";
+
+/* "My Game (v2)" gives "my-game-v2". */
+static const char *app_name_of(struct arena *arena, const char *folder)
+{
+    auto_free char *path = realpath(folder, NULL);
+    char *name = arena_new(arena, NAME_BYTES);
+    size_t length = 0;
+    for (const char *at = path == NULL ? "" : basename(path);
+         *at != '\0' && length < NAME_MAX_LENGTH; at++) {
+        if (isalnum((unsigned char)*at))
+            name[length++] = (char)tolower((unsigned char)*at);
+        else if (length > 0 && isalnum((unsigned char)name[length - 1]))
+            name[length++] = *at == '_' ? '_' : '-';
+    }
+    if (length > 0 && !isalnum((unsigned char)name[length - 1]))
+        name[length - 1] = '\0';
+    return length == 0 ? "game" : name;
+}
+
+/* A JSON string is a YAML one too. */
+static void append_word(struct buffer *out, const char *word)
+{
+    if (word[strspn(word, PLAIN_IN_YAML)] == '\0' && !text_equal(word, "-") &&
+        !text_equal(word, "null")) {
+        buffer_append_text(out, word);
+        return;
+    }
+    auto_buffer struct buffer quoted = {0};
+    json_put_string(&quoted, NULL, word);
+    buffer_append_text(out, quoted.data);
+}
+
+static void write_manifest(struct buffer *out, const char *app, const struct guess *guess)
+{
+    buffer_append_text(out, "# `lodge check` checks this file, and `lodge deploy` deploys its "
+                            "folder.\napp: ");
+    append_word(out, app);
+    buffer_append_text(out, "\n\n# Lodge chooses each server's port: it is ${PORT} here, and PORT "
+                            "in the environment.\ncommand: [");
+    for (size_t i = 0; i < guess->word_count; i++) {
+        buffer_append_text(out, i == 0 ? "" : ", ");
+        append_word(out, guess->command[i]);
+    }
+    buffer_format(out,
+                  "]\nports:\n  - {name: game, protocol: %s} # udp, tcp, tcp+udp, ws or http\n%s",
+                  protocol_names[guess->protocol], common_keys);
+}
+
+static bool create_file(const char *path, const struct buffer *text, struct error *err)
+{
+    struct manifest *manifest = manifest_parse(path, text->data, text->length, err);
+    if (manifest == NULL)
+        return error_wrap(err, "no manifest was written, as this one would not work");
+    manifest_free(manifest);
+
+    auto_close int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return error_errno(err, "create %s", path);
+    if (fd_write_all(fd, text->data, text->length))
+        return true;
+    error_write_errno(err, "write %s", path);
+    unlink(path);
+    return false;
+}
+
+static void print_json(const char *path, const char *app, const struct guess *guess)
+{
+    auto_buffer struct buffer out = {0};
+    json_open_object(&out, NULL);
+    json_put_string(&out, "manifest", path);
+    json_put_string(&out, "app", app);
+    json_put_string(&out, "found", guess->path);
+    json_put_strings(&out, "command", guess->command, guess->word_count);
+    json_put_string(&out, "protocol", protocol_names[guess->protocol]);
+    json_close_object(&out);
+    terminal_print_json(out.data, out.length);
+}
+
+static void print_summary(const char *folder, const char *path, const char *app,
+                          const struct guess *guess)
+{
+    if (guess->kind == NULL) {
+        terminal_say(stdout,
+                     "Wrote %s for the app %s, but found nothing to run: edit its `command`.", path,
+                     app);
+        return;
+    }
+    terminal_say(stdout, "Found %s, %s, and wrote %s for the app %s, with one %s port.",
+                 guess->kind, guess->path, path, app, protocol_names[guess->protocol]);
+    if (guess->advice != NULL)
+        terminal_say(stdout, "Note: %s.", guess->advice);
+    auto_free char *quoted = terminal_quote(folder);
+    terminal_say(stdout, "Look it over, then run: lodge deploy %s", quoted);
+}
+
+static bool initialise(struct invocation *invocation, const char *folder, const char *app,
+                       struct error *err)
+{
+    struct arena *arena = &invocation->arena;
+    const char *path;
+    if (!project_find_manifest(&path, arena, folder, err))
+        return false;
+    if (path != NULL)
+        return error_set(err, "%s already exists, and is left as it is; edit it, or remove it",
+                         path);
+
+    auto_index struct index index = {0};
+    auto_close int folder_fd = project_scan(&index, folder, err);
+    if (folder_fd < 0)
+        return false;
+    struct guess guess = guess_command(arena, &index, folder_fd, app);
+    if (guess.kind == NULL && guess.foreign_system != NULL)
+        return error_set(err,
+                         "this is a %s build (%s), and Lodge runs Linux servers; export the game "
+                         "for Linux, and run `lodge init` in that folder",
+                         guess.foreign_system, guess.foreign_path);
+    if (guess.kind == NULL)
+        guess = (struct guess){.command = {"./server", "--port", "${PORT}"}, .word_count = 3};
+
+    auto_buffer struct buffer text = {0};
+    write_manifest(&text, app, &guess);
+    path = project_path(arena, folder, "lodge.yaml");
+    if (!create_file(path, &text, err))
+        return false;
+    if (flag_is_given(invocation, "json"))
+        print_json(path, app, &guess);
+    else
+        print_summary(folder, path, app, &guess);
+    return true;
+}
+
+static enum outcome run(struct invocation *invocation, struct error *err)
+{
+    const char *folder = invocation->operands[0] == NULL ? "." : invocation->operands[0];
+    const char *app = flag_text(invocation, "app");
+    if (app == NULL)
+        app = app_name_of(&invocation->arena, folder);
+    if (!name_check("app", app, err))
+        return OUTCOME_WRONG_USAGE;
+    return outcome_of(initialise(invocation, folder, app, err));
+}
+
+static const struct flag flags[] = {
+    {"app", "NAME", "the app's name (default: made from the folder's)"},
+    JSON_FLAG,
+    {0},
+};
+
+const struct command init_command = {
+    "init", {"[DIR]"}, "Look at a game's folder, and write its lodge.yaml", flags, run};

@@ -1,0 +1,130 @@
+/* `lodge up`: a matcher and a cluster on one loop, linked as if they were apart. */
+#include "base/id.h"
+#include "cli/addresses.h"
+#include "cli/commands/commands.h"
+#include "cli/discovery.h"
+#include "cli/service.h"
+#include "cli/service_flags.h"
+#include "cli/terminal.h"
+
+struct up {
+    struct service service;
+    struct arena *arena;
+    struct endpoint listen;
+    struct matcher_options matcher;
+    struct cluster_options cluster;
+    struct secret cluster_token;
+    struct discovery discovery;
+    struct announcement announcement;
+    bool has_greeted;
+};
+
+static void on_welcome(void *context)
+{
+    struct up *up = context;
+    if (up->has_greeted)
+        return;
+    up->has_greeted = true;
+
+    const char *host = up->cluster.public_host;
+    terminal_say(stdout,
+                 "Lodge is up at %s\n\n"
+                 "  Data         %s\n"
+                 "  Admin token  %s\n"
+                 "  Games        %s, ports %u-%u, region %s\n\n"
+                 "Next, in another terminal and in your game's folder:\n",
+                 up->discovery.url, up->matcher.data_dir, up->discovery.token_path,
+                 host == NULL ? up->listen.host : host, up->cluster.first_port,
+                 up->cluster.last_port, up->cluster.region);
+    if (up->announcement.path == NULL) {
+        auto_free char *path = terminal_quote(up->discovery.token_path);
+        terminal_say(stdout, "  export LODGE_URL=%s LODGE_TOKEN=$(cat %s)", up->discovery.url,
+                     path);
+    }
+    terminal_say(stdout,
+                 "  lodge init\n  lodge deploy\n  lodge room create APP\n\nCtrl-C stops Lodge%s.",
+                 up->service.stops_servers ? " and its games" : ", and leaves its games running");
+}
+
+static void on_refused(const struct error *why, void *context)
+{
+    struct up *up = context;
+    service_fail(why, &up->service);
+}
+
+/* The cluster would take its address on the way to the matcher, which here is loopback. */
+static void choose_public_host(struct up *up)
+{
+    if (up->cluster.public_host != NULL || !address_is_every(&up->listen))
+        return;
+    const char *host = address_of_machine(up->arena);
+    up->cluster.public_host = host == NULL ? "127.0.0.1" : host;
+    terminal_warn("players will be sent to %s; if they reach this machine by another name or "
+                  "address, pass --public-host HOST",
+                  up->cluster.public_host);
+}
+
+static bool start_parts(struct up *up, struct error *err)
+{
+    struct service *service = &up->service;
+    up->cluster_token = secret_random();
+    up->matcher.own_cluster_token = up->cluster_token.text;
+    service->matcher = matcher_new(&service->loop, &up->matcher, err);
+    if (service->matcher == NULL)
+        return false;
+
+    up->discovery = (struct discovery){
+        .url = address_local_url(up->arena, &up->listen, matcher_port(service->matcher)),
+        .token_path = arena_format(up->arena, "%s/" ADMIN_TOKEN_FILE_NAME, up->matcher.data_dir),
+    };
+    if (!discovery_announce(&up->announcement, up->arena, &up->discovery, err))
+        terminal_warn("commands will need LODGE_URL and LODGE_TOKEN to find this Lodge: %s",
+                      err->message);
+
+    up->cluster.matcher_urls = &up->discovery.url;
+    up->cluster.matcher_url_count = 1;
+    up->cluster.token = up->cluster_token.text;
+    up->cluster.data_dir = arena_format(up->arena, "%s/cluster", up->matcher.data_dir);
+    service->cluster = cluster_new(&service->loop, &up->cluster, err);
+    return service->cluster != NULL;
+}
+
+static enum outcome run(struct invocation *invocation, struct error *err)
+{
+    struct up up = {
+        .service.stops_servers = !flag_is_given(invocation, "keep-rooms"),
+        .arena = &invocation->arena,
+        .cluster.name = "local",
+        .cluster.provider = "host",
+        .cluster.accepts_new_store = true,
+        .cluster.on_welcome = on_welcome,
+        .cluster.on_refused = on_refused,
+        .cluster.context = &up,
+    };
+    if (!matcher_flags_read(&up.matcher, &up.listen, invocation, err) ||
+        !cluster_flags_read(&up.cluster, invocation, err))
+        return OUTCOME_WRONG_USAGE;
+    up.matcher.data_dir = data_flag_prepare(invocation, "", err);
+    if (up.matcher.data_dir == NULL ||
+        !cluster_options_complete(&up.cluster, up.arena, up.matcher.data_dir, err) ||
+        !service_init(&up.service, err))
+        return OUTCOME_FAILED;
+
+    address_warn_if_exposed(&up.listen);
+    choose_public_host(&up);
+    if (!start_parts(&up, err))
+        service_fail(err, &up.service);
+    enum outcome outcome = service_run(&up.service, err);
+    discovery_withdraw(&up.announcement);
+    return outcome;
+}
+
+static const struct flag flags[] = {
+    MATCHER_FLAGS,
+    CLUSTER_FLAGS,
+    {"region", "NAME", "this machine's region", "local"},
+    {"keep-rooms", NULL, "leave the game servers running when Lodge stops"},
+    {0},
+};
+
+const struct command up_command = {"up", {0}, "Run all of Lodge on this machine", flags, run};

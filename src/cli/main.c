@@ -1,0 +1,111 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sodium.h>
+#include <unistd.h>
+
+#include "cli/arguments.h"
+#include "cli/commands/commands.h"
+#include "cli/help.h"
+#include "cli/terminal.h"
+#include "client/client.h"
+
+static const struct flag no_flags[] = {{0}};
+static const struct command edge_command = {"edge", {0}, "Relay players' traffic", no_flags};
+static const struct command drain_command = {"drain", {"CLUSTER"}, "Empty a cluster", no_flags};
+
+static const struct command *const commands[] = {
+    &up_command,       &init_command,  &check_command,        &deploy_command,
+    &rollback_command, &apps_command,  &releases_command,     &regions_command,
+    &servers_command,  &rooms_command, &room_create_command,  &room_show_command,
+    &room_end_command, &logs_command,  &token_create_command, &matcher_command,
+    &cluster_command,  &edge_command,  &drain_command,        NULL,
+};
+
+static bool check_built(const struct invocation *invocation, struct error *err)
+{
+    if (invocation->command->run == NULL)
+        return error_set(err, "`%s` is not built yet in this version of Lodge",
+                         invocation->command->name);
+    for (size_t i = 0; i < invocation->flag_count; i++) {
+        const struct flag *flag = invocation->flags[i].flag;
+        if (flag->rule == FLAG_NOT_BUILT)
+            return error_set(err, "--%s is not built yet in this version of Lodge", flag->name);
+    }
+    return true;
+}
+
+static enum outcome carry_out(struct invocation *invocation, const char *const *words,
+                              struct error *err)
+{
+    switch (arguments_parse(invocation, commands, words, err)) {
+    case REQUEST_RUN:
+        return check_built(invocation, err) ? invocation->command->run(invocation, err)
+                                            : OUTCOME_FAILED;
+    case REQUEST_HELP:
+        if (invocation->command == NULL)
+            help_print_overview(stdout, commands);
+        else
+            help_print_command(stdout, invocation->command);
+        return OUTCOME_DONE;
+    case REQUEST_VERSION:
+        puts("lodge " LODGE_VERSION);
+        return OUTCOME_DONE;
+    case REQUEST_MISTAKEN:
+        break;
+    }
+    return OUTCOME_WRONG_USAGE;
+}
+
+static void point_to_help(const struct command *command)
+{
+    if (command == NULL) {
+        fputs("`lodge --help` lists the commands.\n", stderr);
+        return;
+    }
+    help_print_usage(stderr, command);
+    fprintf(stderr, "`lodge %s --help` lists the flags.\n", command->name);
+}
+
+/* Else the first file opened would take a closed one's place, and be written to as the log. */
+static void open_standard_descriptors(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
+/* A reader that has seen enough, as `head` has, is no failure. */
+static bool flush_output(struct error *err)
+{
+    return fflush(stdout) == 0 || errno == EPIPE || error_errno(err, "write the output");
+}
+
+int main(int argc, char **argv)
+{
+    open_standard_descriptors();
+    signal(SIGPIPE, SIG_IGN);
+    if (sodium_init() < 0)
+        abort();
+    client_global_init();
+    if (argc < 2) {
+        help_print_overview(stderr, commands);
+        return OUTCOME_WRONG_USAGE;
+    }
+
+    struct error err = {0};
+    struct invocation invocation = {0};
+    enum outcome outcome = carry_out(&invocation, (const char *const *)argv + 1, &err);
+    if (outcome == OUTCOME_DONE)
+        outcome = outcome_of(flush_output(&err));
+    if (outcome != OUTCOME_DONE) {
+        fflush(stdout);
+        terminal_say(stderr, "error: %s", err.message);
+    }
+    if (outcome == OUTCOME_WRONG_USAGE)
+        point_to_help(invocation.command);
+    invocation_fini(&invocation);
+    return (int)outcome;
+}

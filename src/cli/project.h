@@ -1,0 +1,31 @@
+/* A game's folder, with its manifest. */
+#pragma once
+
+#include "base/arena.h"
+#include "files/index.h"
+#include "model/manifest/manifest.h"
+
+struct project {
+    const char *folder;
+    const char *manifest_path; /* as messages name it */
+    struct manifest *manifest;
+};
+
+/* `path` is the folder or the manifest's file; NULL is the current folder. Prints the manifest's
+ * warnings. `project` starts zeroed. */
+bool project_open(struct project *project, struct arena *arena, const char *path,
+                  struct error *err);
+void project_fini(struct project *project);
+#define auto_project __attribute__((cleanup(project_fini)))
+
+/* Sets *path to the folder's manifest, or to NULL if it has none. Two of them are a failure. */
+bool project_find_manifest(const char **path, struct arena *arena, const char *folder,
+                           struct error *err);
+
+/* "FOLDER/NAME", or just the name in the current folder. */
+const char *project_path(struct arena *arena, const char *folder, const char *name);
+
+/* Lists what a deploy of the folder would hold, and prints the warnings. Returns the folder's
+ * descriptor, or -1. `index` starts zeroed. */
+int project_scan(struct index *index, const char *folder, struct error *err);
+#define auto_index __attribute__((cleanup(index_fini)))

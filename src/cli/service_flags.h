@@ -1,0 +1,37 @@
+/* The flags that `up`, `matcher` and `cluster` have in common, and the options that they make. */
+#pragma once
+
+#include "cli/command.h"
+#include "cli/remote.h"
+#include "cluster/cluster.h"
+#include "matcher/matcher.h"
+#include "net/url.h"
+
+// clang-format off
+#define MATCHER_FLAGS \
+    {"data", "DIR", "where Lodge keeps its files (default: ~/.local/share/lodge)"}, \
+    {"listen", "ADDR", "the API's address; port 0 takes a free one", DEFAULT_LISTEN}, \
+    {"lost-after", "DURATION", "how long a cluster may be silent before its rooms end", "2m"}, \
+    {"store", "URL", "keep state in PostgreSQL", .rule = FLAG_NOT_BUILT}, \
+    {"blobs", "URL", "keep builds in S3", .rule = FLAG_NOT_BUILT}
+
+#define CLUSTER_FLAGS \
+    {"ports", "A-B", "the ports that game servers get", "20000-29999"}, \
+    {"public-host", "HOST", "the name or address that players are sent to"}
+// clang-format on
+
+/* Each checks its flags and touches nothing; a failure is wrong usage. The caller's table also has
+ * a `region` flag for a cluster. */
+bool matcher_flags_read(struct matcher_options *options, struct endpoint *listen,
+                        struct invocation *invocation, struct error *err);
+bool cluster_flags_read(struct cluster_options *options, struct invocation *invocation,
+                        struct error *err);
+
+/* Makes --data, or else `fallback` within the user's data folder. Returns its absolute path, or
+ * NULL. */
+const char *data_flag_prepare(struct invocation *invocation, const char *fallback,
+                              struct error *err);
+
+/* Finds the keeper, and hides the user's Lodge folders and `secret_path` from games. */
+bool cluster_options_complete(struct cluster_options *options, struct arena *arena,
+                              const char *secret_path, struct error *err);

@@ -1,0 +1,46 @@
+#include "cli/token_file.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "model/manifest/encoding.h"
+
+#define BLANKS " \t\r\n"
+
+enum {
+    TOKEN_FILE_MAX_BYTES = 4096,
+};
+
+const char *token_trim(struct arena *arena, const char *text)
+{
+    text += strspn(text, BLANKS);
+    size_t length = strlen(text);
+    while (length > 0 && strchr(BLANKS, text[length - 1]) != NULL)
+        length--;
+    return arena_string_bytes(arena, text, length);
+}
+
+const char *token_file_read(struct arena *arena, const char *path, struct error *err)
+{
+    auto_buffer struct buffer bytes = {0};
+    auto_buffer struct buffer text = {0};
+    if (!file_read(&bytes, AT_FDCWD, path, TOKEN_FILE_MAX_BYTES, err) ||
+        !encoding_to_utf8(&text, bytes.data, bytes.length, err)) {
+        error_write_context(err, "read the token file");
+        return NULL;
+    }
+
+    const char *token = token_trim(arena, buffer_text(&text));
+    const char *end = token;
+    while (isgraph((unsigned char)*end))
+        end++;
+    if (end == token || *end != '\0') {
+        error_write(err,
+                    "%s must hold one token and nothing else, as `lodge token create` prints it",
+                    path);
+        return NULL;
+    }
+    return token;
+}

@@ -1,0 +1,11 @@
+/* A token in a file, as `lodge token create > FILE` or any editor left it. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+/* NULL on failure. */
+const char *token_file_read(struct arena *arena, const char *path, struct error *err);
+
+/* The text without the blanks and line ends around it. */
+const char *token_trim(struct arena *arena, const char *text);
