@@ -38,7 +38,7 @@ static void append_quoted(struct buffer *out, const char *text, size_t length)
  * starts a new document, for files of one value a line. */
 static void begin_value(struct buffer *out, const char *key)
 {
-    char last = out->length == 0 ? (char)'\n' : out->data[out->length - 1];
+    int last = out->length == 0 ? '\n' : (unsigned char)out->data[out->length - 1];
     if (last != '{' && last != '[' && last != '\n')
         buffer_append_char(out, ',');
     if (key != NULL) {
