@@ -36,8 +36,10 @@ static struct archive_node *tree_add(struct archive_tree *tree, const struct mem
 static struct archive_node *tree_parent(struct archive_tree *tree, const char *path,
                                         struct error *err)
 {
+    if (path_parent_length(path) == 0)
+        return &tree->top;
     auto_free char *folder = string_copy_bytes(path, path_parent_length(path));
-    struct archive_node *parent = *folder == '\0' ? &tree->top : archive_tree_find(tree, folder);
+    struct archive_node *parent = archive_tree_find(tree, folder);
     if (parent == NULL) {
         struct entry implied = {.path = folder, .kind = ENTRY_FOLDER, .mode = IMPLIED_FOLDER_MODE};
         return tree_add(tree, &(struct member){.entry = implied}, err);
