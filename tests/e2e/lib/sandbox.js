@@ -14,6 +14,11 @@ import { until } from './until.js';
 const NOBODY = 65534;
 const REPORT_PREFIX = 'sanitizer';
 
+// Keepers outlive their parents by design, so a run that is cut short must end them too.
+const unclosed = new Set();
+process.on('exit', () => unclosed.forEach((sandbox) => sandbox.killAll()));
+for (const signal of ['SIGHUP', 'SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
+
 export class Sandbox {
   #children = [];
   #claims = [];
@@ -25,6 +30,7 @@ export class Sandbox {
     this.program = buildPath('lodge');
     this.env = { ...this.#makeEnvironment(), ...env };
     if (user && isRoot) this.#becomeOrdinary();
+    unclosed.add(this);
   }
 
   #makeEnvironment() {
@@ -99,12 +105,17 @@ export class Sandbox {
     }, 'every keeper to end after its game');
   }
 
+  killAll() {
+    for (const { pid } of this.processes()) killProcess(pid);
+  }
+
   /** Returns what it found wrong. */
   async close() {
     const problems = [];
     for (const child of this.#children) child.process.kill('SIGKILL');
     await this.#killGames().catch((error) => problems.push(error.message));
-    for (const { pid } of this.processes()) killProcess(pid);
+    this.killAll();
+    unclosed.delete(this);
 
     for (const name of fs.readdirSync(this.dir).filter((one) => one.startsWith(REPORT_PREFIX)))
       problems.push(fs.readFileSync(this.path(name), 'utf8'));

@@ -10,16 +10,17 @@ const MAX_PAUSE_MS = 100;
  * yet", and is shown if the time runs out.
  */
 export async function until(condition, what = String(condition), timeoutMs = PATIENCE_MS) {
-  const failure = new Error(`waited ${timeoutMs / 1000} s for: ${what}`);
+  let lastThrow = '';
   const deadline = performance.now() + timeoutMs;
   for (let pauseMs = 2; ; pauseMs = Math.min(pauseMs * 2, MAX_PAUSE_MS)) {
     try {
       const value = await condition();
       if (value) return value;
     } catch (error) {
-      failure.cause = error;
+      lastThrow = `\nthe last try threw: ${error.message}`;
     }
-    if (performance.now() > deadline) throw failure;
+    if (performance.now() > deadline)
+      throw new Error(`waited ${timeoutMs / 1000} s for: ${what}${lastThrow}`);
     await sleep(pauseMs);
   }
 }
