@@ -106,7 +106,7 @@ static struct server *find_or_start(struct core *core, struct pool *const *pools
 {
     for (size_t i = 0; i < count; i++) {
         if (pools[i]->idle.count > 0)
-            return list_first(&pools[i]->idle, struct server, in_pool);
+            return pool_take_idle(core, pools[i]);
     }
     for (size_t i = 0; i < count; i++) {
         if (pools[i]->warming.count > 0)

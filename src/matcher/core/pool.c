@@ -6,6 +6,8 @@
 #include "matcher/core/server.h"
 
 enum {
+    /* Starting a replacement takes longer than handing a room over, and would get in its way. */
+    HAND_OVER_MS = 2,
     FIRST_BACKOFF_MS = 500,
     MAX_BACKOFF_DOUBLINGS = 7,
     /* A server that lasted this long shows that the release can run. */
@@ -15,6 +17,11 @@ enum {
 static void on_backoff_over(struct core *core, struct timer *timer)
 {
     pool_changed(core, container_of(timer, struct pool, backoff));
+}
+
+static void on_handed_over(struct core *core, struct timer *timer)
+{
+    pool_changed(core, container_of(timer, struct pool, hand_over));
 }
 
 struct pool *pool_get(struct release *release, const struct profile *profile, struct region *region)
@@ -31,6 +38,7 @@ struct pool *pool_get(struct release *release, const struct profile *profile, st
         .region = region,
         .footprint = app_footprint(release->app, region),
         .backoff.fire = on_backoff_over,
+        .hand_over.fire = on_handed_over,
     };
     list_append(&release->pools, &pool->in_release);
     list_append(&region->pools, &pool->in_region);
@@ -49,6 +57,13 @@ void pools_warm_up(struct core *core, struct release *release, struct region *re
         if (profile->warm > 0)
             pool_changed(core, pool_get(release, profile, region));
     }
+}
+
+struct server *pool_take_idle(struct core *core, struct pool *pool)
+{
+    if (!timer_is_set(&pool->hand_over))
+        timer_set_after(core, &pool->hand_over, HAND_OVER_MS);
+    return list_first(&pool->idle, struct server, in_pool);
 }
 
 bool pool_is_at_max_servers(const struct pool *pool)
@@ -84,8 +99,9 @@ void pool_balance(struct core *core, struct pool *pool)
     while (warm_count(pool) > target)
         server_stop(core, least_warm(pool));
 
+    bool may_grow = !timer_is_set(&pool->backoff) && !timer_is_set(&pool->hand_over);
     bool is_starved = false;
-    while (warm_count(pool) < target && !timer_is_set(&pool->backoff) && !is_starved)
+    while (may_grow && !is_starved && warm_count(pool) < target)
         is_starved = !grow(core, pool);
 
     list_remove(&pool->unbalanced);
@@ -129,5 +145,6 @@ void pool_free(struct core *core, struct pool *pool)
     list_remove(&pool->in_region);
     list_remove(&pool->unbalanced);
     timer_cancel(core, &pool->backoff);
+    timer_cancel(core, &pool->hand_over);
     free(pool);
 }

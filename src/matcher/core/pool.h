@@ -13,6 +13,9 @@ void pools_warm_up(struct core *core, struct release *release, struct region *re
 /* Starts or stops warm servers until it has the right number, or can get no more. */
 void pool_balance(struct core *core, struct pool *pool);
 
+/* Its oldest idle server, for a room. The pool has one. */
+struct server *pool_take_idle(struct core *core, struct pool *pool);
+
 bool pool_is_at_max_servers(const struct pool *pool);
 
 /* Stops a warm server in the region for someone who is waiting, unless a server is stopping

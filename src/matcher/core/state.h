@@ -117,6 +117,7 @@ struct pool {
     struct list_node unbalanced; /* in the core's `unbalanced` or `starved` */
     unsigned failure_count;      /* of warm servers, in a row */
     struct timer backoff;
+    struct timer hand_over; /* while set, a room has just taken one of its servers */
 };
 
 struct server {

@@ -1,0 +1,93 @@
+// What deploys and rollbacks do to servers and rooms.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+
+import { ask, newLodge, puppetEnv, startLodge, until } from './lib/index.js';
+
+const APP = '/v1/apps/game';
+
+async function untilServers(lodge, expected) {
+  await until(async () => {
+    const servers = (await lodge.servers()).map(({ release, state }) => `${release} ${state}`);
+    assert.deepEqual(servers.sort(), expected);
+    return true;
+  }, `servers to be ${expected}`);
+}
+
+test('a deploy replaces idle servers at once, and spares busy ones', async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy({ warm: 1, env: { VERSION: 'old' } });
+  const old = await lodge.createRoom('old');
+  await untilServers(lodge, ['1 busy', '1 ready']);
+
+  await lodge.deploy({ warm: 1, env: { VERSION: 'new' } });
+  await untilServers(lodge, ['1 draining', '2 ready']);
+  const env = await puppetEnv(old);
+  assert.equal(env.VERSION, 'old');
+  await until(
+    async () => JSON.parse(await ask(old, `read ${env.LODGE_ROOMS_FILE}`)).drain_deadline,
+    'the game to be told its deadline',
+  );
+  assert.equal((await puppetEnv(await lodge.createRoom('new'))).VERSION, 'new');
+  assert.equal((await puppetEnv(await lodge.createRoom('pinned', { release: 1 }))).VERSION, 'old');
+});
+
+test('a busy server of an old release ends at drain_timeout', async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy({ drain_timeout: '200ms' });
+  await lodge.createRoom('friday');
+  await lodge.deploy();
+  assert.equal((await lodge.untilEnded('friday')).end.reason, 'drained');
+});
+
+test('rollbacks walk back past a failed release, and call off a drain', async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy();
+  await lodge.createRoom('friday');
+  await lodge.deploy();
+  assert.equal((await lodge.cli(['deploy', lodge.game({ command: ['./missing'] })])).status, 1);
+  await lodge.deploy();
+  await untilServers(lodge, ['1 draining']);
+
+  const rollBack = (body) => lodge.api.post(`${APP}/rollback`, body);
+  assert.equal((await rollBack()).body.number, 2);
+  assert.equal((await rollBack()).body.number, 1);
+  assert.equal((await rollBack()).body.error.code, 'nothing_to_roll_back');
+  await untilServers(lodge, ['1 busy']);
+  assert.match((await rollBack({ release: 3 })).body.error.message, /failed to start/);
+  assert.equal((await rollBack({ release: 4 })).body.state, 'live');
+
+  const releases = await lodge.api.list(`${APP}/releases?limit=3`);
+  assert.deepEqual(releases.map(({ state }) => state), ['live', 'failed', 'retired', 'retired']);
+});
+
+test('a trial that ignores its stop signal does not outlast the deploy', async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy({
+    command: ['./puppet', '--ignore', 'TERM', '--udp', '${PORT}'],
+    stop: { grace: '1h' },
+  });
+  assert.deepEqual(await lodge.servers(), []);
+  assert.deepEqual(await lodge.api.list(`${APP}/rooms?state=ended`), []);
+});
+
+test('with no cluster connected, a deploy says so and nothing goes live', async (t) => {
+  const lodge = await newLodge(t);
+  await lodge.startMatcher();
+  const { status, stderr } = await lodge.cli(['deploy', lodge.game()]);
+  assert.equal(status, 1);
+  assert.match(stderr, /no cluster is connected/);
+  assert.equal((await lodge.api.post(`${APP}/rooms`)).body.error.code, 'no_live_release');
+});
+
+test('warm servers that keep failing are started ever more slowly', async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy({ profiles: { broken: { command: ['./puppet', '--exit', '1'], warm: 1 } } });
+
+  const starts = await until(async () => {
+    const events = (await lodge.events()).filter(({ type }) => type === 'server.created');
+    return events.length >= 5 && events.map(({ at }) => Date.parse(at));
+  }, 'a trial and four warm servers');
+  // Only a lower bound, which a slow machine cannot break.
+  assert.ok(starts[4] - starts[3] >= 990, `${starts}`);
+});

@@ -1,0 +1,321 @@
+/* The promises of docs/architecture.md, checked from outside the core: against what was committed,
+ * what callers asked, and what the games really did. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "matcher/core/app.h"
+#include "matcher/core/cluster.h"
+#include "matcher/core/room.h"
+#include "matcher/core/server.h"
+#include "world.h"
+
+struct room_history *history_of_run(struct world *world, uint64_t run)
+{
+    for (uint64_t key = world->last_room; key > 0; key--) {
+        if (world->rooms[key].is_committed && world->rooms[key].row.run == run)
+            return &world->rooms[key];
+    }
+    return NULL;
+}
+
+static struct server_history *history_of_server(struct world *world, const struct id *id)
+{
+    for (uint64_t key = world->last_server; key > 0; key--) {
+        if (id_equal(&world->servers[key].id, id))
+            return &world->servers[key];
+    }
+    return NULL;
+}
+
+void promises_note_report(struct world *world, const struct observed *observed)
+{
+    for (size_t i = 0; i < observed->room_count; i++) {
+        struct room_history *room = history_of_run(world, observed->rooms[i].run);
+        if (room != NULL && observed->rooms[i].players == 0)
+            room->empty_since_ms = MIN(room->empty_since_ms, world->now.monotonic_ms);
+        if (room != NULL && observed->state == OBSERVED_GONE && !room->has_known_exit) {
+            room->has_known_exit = true;
+            room->known_exit = observed->end;
+        }
+    }
+}
+
+static bool was_silent_for_long(const struct world *world, const char *cluster)
+{
+    for (size_t i = 0; i < MACHINE_COUNT; i++) {
+        const struct machine *machine = &world->machines[i];
+        if (text_equal(machine->name, cluster))
+            return world->now.monotonic_ms - machine->last_in_touch_ms >= LOST_AFTER_MS;
+    }
+    return false;
+}
+
+/* Promises 3, 5 and 7: a room ends only for a reason that is true. This looks at the core, where an
+ * ending shows at the very step that causes it. */
+static void check_reason(struct world *world, const struct room *room)
+{
+    const struct room_row *row = &room->row;
+    const struct room_history *history = &world->rooms[row->key];
+    int64_t now_ms = world->now.monotonic_ms;
+
+    bool is_true = true;
+    if (row->end.reason == END_REQUESTED)
+        is_true = history->was_asked_to_end;
+    else if (row->end.reason == END_IDLE)
+        is_true = now_ms - history->empty_since_ms >= IDLE_TIMEOUT_MS;
+    else if (row->end.reason == END_LIFETIME)
+        is_true = row->ended_at_ms - row->active_at_ms >= MAX_LIFETIME_MS;
+    else if (row->end.reason == END_DRAINED)
+        is_true = now_ms - history->outdated_since_ms >= DRAIN_TIMEOUT_MS;
+    else if (row->end.reason == END_CLUSTER_LOST)
+        is_true = was_silent_for_long(world, row->cluster);
+    else if (row->end.reason == END_NO_CAPACITY)
+        is_true = row->active_at_ms == 0;
+    else if (row->active_at_ms != 0)
+        is_true = history->has_known_exit;
+    expect(world, is_true, "promise 3 or 5: room %" PRIu64 " ended as %s without cause", row->key,
+           end_reason_names[row->end.reason]);
+}
+
+static void check_ending(struct world *world, const struct room_history *room,
+                         const struct room_row *row)
+{
+    expect(world, row->end.reason != END_NONE && row->end.message != NULL && *row->end.message,
+           "promise 7: room %" PRIu64 " ended without a reason", row->key);
+    bool has_exit = row->end.has_exit_code || row->end.signal != 0;
+    bool ended_by_itself = row->end.reason == END_CRASHED || row->end.reason == END_FINISHED;
+    if (ended_by_itself && room->has_known_exit && row->run == room->row.run)
+        expect(world,
+               has_exit && row->end.exit_code == room->known_exit.exit_code &&
+                   row->end.signal == room->known_exit.signal,
+               "promise 7: room %" PRIu64 " lacks its game's exit status", row->key);
+}
+
+static void count_change(struct tally *tally, const struct room_history *room,
+                         const struct room_row *row)
+{
+    if (room->is_committed && room->row.state == row->state)
+        return;
+    tally->ends[row->end.reason] += row->state == ROOM_ENDED;
+    tally->activations += row->state == ROOM_ACTIVE;
+    tally->revivals += row->state == ROOM_ACTIVE && room->row.state == ROOM_ENDED;
+    tally->requeues += row->state == ROOM_PENDING && room->is_committed;
+}
+
+static void note_room(struct world *world, const struct room_row *row)
+{
+    struct room_history *room = &world->rooms[row->key];
+    const struct room_row *old = &room->row;
+    if (room->is_committed && old->state == ROOM_ENDED && old->end.reason != END_CLUSTER_LOST)
+        expect(world, row->state == ROOM_ENDED && row->end.reason == old->end.reason,
+               "promise 2: room %" PRIu64 " came back from its end", row->key);
+    if (room->is_committed && old->active_at_ms != 0)
+        expect(world, row->run == old->run && row->state >= ROOM_ACTIVE,
+               "promise 2: room %" PRIu64 " lost its run", row->key);
+
+    if (row->state == ROOM_ACTIVE)
+        expect(world, row->ports.count == 1 && row->ports.items[0].number == room->ready_port,
+               "promise 4: room %" PRIu64 " has an address where no ready game holds it", row->key);
+    if (row->state == ROOM_ENDED)
+        check_ending(world, room, row);
+    count_change(world->tally, room, row);
+
+    if (row->run != old->run) {
+        room->ready_port = 0;
+        room->has_known_exit = false;
+    }
+    room->is_committed = true;
+    room->row = *row;
+    text_copy(room->name, sizeof(room->name), row->name);
+    text_copy(room->app, sizeof(room->app), row->app);
+    world->last_room = MAX(world->last_room, row->key);
+}
+
+static void note_server(struct world *world, const struct server_row *row)
+{
+    if (history_of_server(world, &row->id) != NULL)
+        return;
+    expect(world, world->last_server + 1 < MAX_SERVERS, "servers are being started without end");
+    world->servers[++world->last_server] = (struct server_history){.id = row->id};
+}
+
+static void check_one_room_a_name(struct world *world, const struct room_history *room)
+{
+    for (uint64_t key = 1; key <= world->last_room; key++) {
+        const struct room_history *other = &world->rooms[key];
+        if (other != room && other->is_committed && other->row.state != ROOM_ENDED)
+            expect(world,
+                   !text_equal(other->name, room->name) || !text_equal(other->app, room->app),
+                   "promise 1: two live rooms are named %s", room->name);
+    }
+}
+
+void promises_check_commit(struct world *world, const struct batch *batch)
+{
+    for (size_t i = 0; i < batch->write_count; i++) {
+        const struct write *write = &batch->writes[i];
+        if (write->type == ROW_ROOM)
+            note_room(world, write->row);
+        else if (write->type == ROW_SERVER && write->row != NULL)
+            note_server(world, write->row);
+        else if (write->type == ROW_RELEASE)
+            world->tally->failed_releases +=
+                ((const struct release_row *)write->row)->state == RELEASE_FAILED;
+    }
+    for (size_t i = 0; i < batch->write_count; i++) {
+        const struct write *write = &batch->writes[i];
+        if (write->type == ROW_ROOM && world->rooms[write->key].row.state != ROOM_ENDED)
+            check_one_room_a_name(world, &world->rooms[write->key]);
+    }
+}
+
+/* Promise 2: whatever a reply shows is in the store when the reply is released. */
+void promises_check_answers(struct world *world)
+{
+    for (size_t i = 0; i < world->answer_count;) {
+        const struct answer *answer = &world->answers[i];
+        if (answer->batch > world->committed_number) {
+            i++;
+            continue;
+        }
+        const struct room_history *room = &world->rooms[answer->room];
+        bool is_as_far = answer->state < ROOM_ACTIVE ||
+                         (answer->state == ROOM_ACTIVE ? room->row.active_at_ms != 0
+                                                       : room->row.state >= ROOM_ACTIVE);
+        expect(world, room->is_committed && id_equal(&room->row.id, &answer->id) && is_as_far,
+               "promise 2: a reply showed room %" PRIu64 " before its commit", answer->room);
+        world->answers[i] = world->answers[--world->answer_count];
+    }
+}
+
+/* Promise 6: a server is on disk before it exists. */
+void promises_check_start(struct world *world, const struct id *server)
+{
+    expect(world, history_of_server(world, server) != NULL,
+           "promise 6: server %s was started before its commit", server->text);
+}
+
+/* Promises 3 and 5: a game is stopped only when each of its rooms has a committed ending, and the
+ * silence of its cluster is not enough of one. */
+void promises_check_stop(struct world *world, const struct process *process)
+{
+    for (size_t i = 0; i < process->room_count; i++) {
+        const struct room_history *room = history_of_run(world, process->rooms[i].run);
+        if (room == NULL)
+            continue; /* it went on to another server, so this one is a late message's ghost */
+        const struct room_row *row = &room->row;
+        expect(world, row->state == ROOM_ENDED, "promise 5: room %" PRIu64 " lost its server",
+               row->key);
+        expect(world,
+               row->end.reason != END_CLUSTER_LOST || row->active_at_ms == 0 || row->is_replaced ||
+                   room->was_asked_to_end ||
+                   world->now.monotonic_ms - room->outdated_since_ms >= DRAIN_TIMEOUT_MS,
+               "promise 3: silence alone stopped the server of room %" PRIu64, row->key);
+    }
+}
+
+static void check_counts(struct world *world, const struct app *app)
+{
+    size_t live_count = 0;
+    list_each (const struct room, room, &app->rooms, in_app) {
+        enum room_state state = room->row.state;
+        live_count += state != ROOM_ENDED;
+        expect(world,
+               state == ROOM_ENDED || (room_find(app, room->row.name) == room &&
+                                       (state == ROOM_PENDING) == (room->server == NULL)),
+               "promise 1: live room %" PRIu64 " has lost its name or its server", room->row.key);
+    }
+    expect(world, live_count == app->live_room_count, "the count of live rooms has drifted");
+
+    list_each (const struct server, server, &app->servers, in_app) {
+        expect(world, server_live_room_count(server) <= 1, "promise 1: a server has two rooms");
+        /* A lost cluster that returns may take an app past its limit, but a start never does. */
+        bool is_new = server->is_counted && server->record.batch != 0 &&
+                      server->row.key > world->last_checked_server;
+        expect(world, !is_new || server->pool->footprint->server_count <= MAX_SERVERS_PER_REGION,
+               "a server was started past max_servers");
+    }
+}
+
+void promises_check_core(struct world *world)
+{
+    table_each (const struct room, room, &world->core->rooms, by_key) {
+        struct room_history *history = &world->rooms[room->row.key];
+        if (room->server != NULL && room->row.release != room->app->live->row.number)
+            history->outdated_since_ms = MIN(history->outdated_since_ms, world->now.monotonic_ms);
+        if (room->row.state == ROOM_ENDED && !history->was_seen_ended)
+            check_reason(world, room);
+        history->was_seen_ended = room->row.state == ROOM_ENDED;
+    }
+    table_each (const struct app, app, &world->core->apps, by_name)
+        check_counts(world, app);
+    world->last_checked_server = world->core->last_keys[ROW_SERVER];
+}
+
+static void check_archived(struct world *world, const struct room_history *room)
+{
+    struct query query = {.type = QUERY_ARCHIVED_ROOM, .app = room->app, .name = room->name};
+    struct batch rows = {0};
+    struct error err;
+    bool is_found = database_query(world->reader, &query, &rows, &err) && rows.write_count == 1 &&
+                    rows.writes[0].key >= room->row.key;
+    batch_fini(&rows);
+    expect(world, is_found, "promise 2: room %" PRIu64 " is not in history", room->row.key);
+}
+
+/* Promise 2: a new core has every room as it was last committed. */
+void promises_check_reload(struct world *world)
+{
+    for (uint64_t key = 1; key <= world->last_room; key++) {
+        struct room_history *history = &world->rooms[key];
+        const struct room *room = room_find_by_key(world->core, key);
+        history->was_seen_ended = history->row.state == ROOM_ENDED;
+        if (history->row.is_archived)
+            check_archived(world, history);
+        else
+            expect(world,
+                   room != NULL && id_equal(&room->row.id, &history->row.id) &&
+                       room->row.state == history->row.state && room->row.run == history->row.run,
+                   "promise 2: room %" PRIu64 " did not survive a restart", key);
+    }
+    world->last_checked_server = world->core->last_keys[ROW_SERVER];
+}
+
+static size_t wanted_warm_count(const struct core *core)
+{
+    size_t count = 0;
+    table_each (const struct app, app, &core->apps, by_name) {
+        for (size_t i = 0; app->live != NULL && i < app->live->manifest->profile_count; i++)
+            count += app->live->manifest->profiles[i].warm;
+    }
+    return count;
+}
+
+/* Promise 6: once every room has ended and all is calm, only the warm servers are left. */
+void promises_check_nothing_left(struct world *world)
+{
+    const struct core *core = world->core;
+    expect(world, table_count(&core->rooms) == 0 && table_count(&core->queues) == 0,
+           "promise 6: %zu rooms are left in memory", table_count(&core->rooms));
+
+    for (size_t i = 0; i < MACHINE_COUNT; i++) {
+        const struct machine *machine = &world->machines[i];
+        const struct cluster *cluster = cluster_find(core, machine->name);
+        expect(world,
+               cluster->servers.count == machine->processes.count &&
+                   cluster->used_port_count == machine->processes.count,
+               "promise 6: %s has %zu processes for %zu servers", machine->name,
+               machine->processes.count, cluster->servers.count);
+        list_each (const struct process, process, &machine->processes, node) {
+            const struct server *server = server_find(core, &process->id);
+            expect(world,
+                   server != NULL && server_state(server) == SERVER_READY &&
+                       server->pool->release->row.state == RELEASE_LIVE,
+                   "promise 6: process %s is no warm server of a live release", process->id.text);
+        }
+    }
+    expect(world,
+           table_count(&core->servers) == table_count(&core->regions) * wanted_warm_count(core),
+           "there are %zu warm servers, not %zu in each region", table_count(&core->servers),
+           wanted_warm_count(core));
+}

@@ -1,0 +1,176 @@
+/* A simulated world around the real core, the real link messages and a real SQLite file.
+ *
+ * One seed decides every step: what callers ask, how games behave, which messages are late, lost or
+ * repeated, which commits fail, and when the matcher and the clusters restart.
+ */
+#pragma once
+
+#include "matcher/core/core.h"
+#include "matcher/store/database.h"
+
+enum {
+    MACHINE_COUNT = 3,
+    MACHINE_PORTS = 7,
+    MAX_ROOMS = 4096,
+    MAX_SERVERS = 8192,
+    LOST_AFTER_MS = 20 * SECOND_MS,
+    IDLE_TIMEOUT_MS = 30 * SECOND_MS,
+    MAX_LIFETIME_MS = 200 * SECOND_MS,
+    DRAIN_TIMEOUT_MS = 40 * SECOND_MS,
+    MAX_SERVERS_PER_REGION = 5,
+};
+
+/* One direction of a link. */
+struct wire {
+    char **messages;
+    size_t count;
+    size_t capacity;
+    bool has_opened; /* the first message, a hello or its answer, has arrived */
+};
+
+/* A keeper and its game. */
+struct process {
+    struct list_node node;
+    struct id id;
+    char app[16];
+    uint32_t release;
+    uint64_t wanted_revision;
+    enum observed_state state;
+    bool is_broken; /* its release never becomes ready */
+    bool was_asked_to_stop;
+    uint16_t port;
+    struct observed_room rooms[8];
+    size_t room_count;
+    struct ending end;
+};
+
+/* A cluster. */
+struct machine {
+    char name[8];
+    const char *region;
+    struct id instance;
+    struct list processes;
+    uint16_t last_port;
+
+    uint64_t link; /* 0 while it has none */
+    uint64_t revision;
+    struct wire up;
+    struct wire down;
+    bool has_lost_a_message;
+    int64_t unreachable_until_ms;
+    int64_t last_in_touch_ms; /* as the matcher saw it */
+};
+
+/* What is known of one room from outside the core. */
+struct room_history {
+    bool is_committed;
+    struct room_row row; /* as last committed, without its text */
+    char name[16];
+    char app[16];
+
+    bool was_asked_to_end;
+    uint16_t ready_port;       /* where a ready game has held its run; or 0 */
+    int64_t empty_since_ms;    /* by the reports that the matcher has had; or NEVER */
+    int64_t outdated_since_ms; /* when it first ran on a release that was not live; or NEVER */
+    bool was_seen_ended;
+    bool has_known_exit; /* the matcher has heard how its game exited */
+    struct ending known_exit;
+};
+
+struct server_history {
+    struct id id;
+};
+
+/* A reply that is waiting for its commit. */
+struct answer {
+    uint64_t batch;
+    uint64_t room;
+    struct id id;
+    enum room_state state;
+};
+
+/* How often the run met each thing that it is there to test. */
+struct tally {
+    unsigned ends[END_CLUSTER_LOST + 1];
+    unsigned activations;
+    unsigned revivals;
+    unsigned requeues;
+    unsigned reloads;
+    unsigned failed_releases;
+};
+
+struct world {
+    uint64_t seed;
+    uint64_t random_state;
+    unsigned step;
+    struct instant now;
+    bool is_calm; /* no more faults or callers */
+    struct tally *tally;
+
+    struct database *writer;
+    struct database *reader;
+    struct core *core;
+    struct batch committing;
+    uint64_t committed_number;
+    uint64_t last_link;
+
+    struct machine machines[MACHINE_COUNT];
+
+    struct room_history rooms[MAX_ROOMS];       /* by key */
+    struct server_history servers[MAX_SERVERS]; /* from 1, as they were committed */
+    uint64_t last_room;
+    uint64_t last_server;
+    uint64_t last_checked_server; /* a key */
+    struct answer answers[256];
+    size_t answer_count;
+};
+
+uint64_t world_random(struct world *world, uint64_t below);
+bool world_chance(struct world *world, unsigned percent);
+
+PRINTF_LIKE(2)
+__attribute__((noreturn)) void world_fail(const struct world *world, const char *format, ...);
+#define expect(world, condition, ...) ((condition) ? (void)0 : world_fail(world, __VA_ARGS__))
+
+/* wire.c */
+void wire_send(struct wire *wire, const struct message *message);
+/* Takes a message, perhaps out of turn and perhaps leaving a copy. False if none arrives. */
+bool wire_receive(struct world *world, struct machine *machine, struct wire *wire,
+                  struct message *message, struct arena *arena);
+void wire_clear(struct wire *wire);
+
+/* matcher.c: what driver.c and links.c do in the real one. */
+void matcher_load(struct world *world);
+void matcher_begin_commit(struct world *world);
+void matcher_finish_commit(struct world *world);
+/* As kill -9 or a failed commit would; a commit that was under way may or may not be kept. */
+void matcher_crash(struct world *world);
+void matcher_receive(struct world *world, struct machine *machine);
+void matcher_pass_time(struct world *world, int64_t elapsed_ms);
+
+/* machines.c */
+void machines_init(struct world *world);
+void machines_fini(struct world *world);
+void machine_dial(struct world *world, struct machine *machine);
+void machine_hang_up(struct world *world, struct machine *machine);
+void machine_receive(struct world *world, struct machine *machine);
+/* One of its games becomes ready, gains or loses players, or exits. */
+void machine_play(struct world *world, struct machine *machine);
+
+/* callers.c */
+void callers_deploy(struct world *world);
+void callers_roll_back(struct world *world);
+void callers_open_room(struct world *world);
+void callers_end_room(struct world *world);
+void callers_end_all(struct world *world);
+
+/* promises.c */
+struct room_history *history_of_run(struct world *world, uint64_t run);
+void promises_note_report(struct world *world, const struct observed *observed);
+void promises_check_commit(struct world *world, const struct batch *batch);
+void promises_check_answers(struct world *world);
+void promises_check_start(struct world *world, const struct id *server);
+void promises_check_stop(struct world *world, const struct process *process);
+void promises_check_core(struct world *world);
+void promises_check_reload(struct world *world);
+void promises_check_nothing_left(struct world *world);
