@@ -249,14 +249,18 @@ static bool load_stream(struct loader *loader)
     return false;
 }
 
-/* Text copied from a web page has non-breaking spaces for its indentation and after its colons. */
+/* Text copied from a web page has non-breaking spaces for its indentation and after its colons, and
+ * editors leave tabs on lines that look empty. */
 static void mend_spaces(struct buffer *out, const char *text)
 {
     char last = '\n';
     char quote = '\0';
+    const char *blank_end = text;
     for (const char *at = text; *at != '\0'; at++) {
+        if (last == '\n' && strchr("\n#", at[strspn(at, " \t")]) != NULL)
+            blank_end = at + strspn(at, " \t");
         bool is_at_gap = strchr("\n :,[{", last) != NULL;
-        last = *at;
+        last = *(at < blank_end ? " " : at);
         if (*at == '\n' || *at == quote) {
             quote = '\0';
         } else if (quote == '\0' && is_at_gap && (*at == '"' || *at == '\'')) {
