@@ -4,6 +4,7 @@
 #include "model/folder/start_file.h"
 #include "unit/cluster/rig.h"
 
+#define UNCACHED_BUILD "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff"
 #define LOG_LINE "2026-01-02T03:04:05.678Z last words\n"
 
 enum {
@@ -108,23 +109,23 @@ static void server_that_needs_more_ports_than_are_free_has_no_capacity(void **st
 static void fetch_is_shared_holds_up_no_other_start_and_can_be_left(void **state)
 {
     struct rig *rig = *state;
-    struct wanted waiting[] = {sample_wanted(), sample_wanted()};
+    struct wanted first = sample_wanted();
+    struct wanted second = sample_wanted();
+    first.build = second.build = UNCACHED_BUILD;
     cache_build(rig);
     rig_join(rig);
-    for (size_t i = 0; i < ARRAY_LENGTH(waiting); i++) {
-        waiting[i].build = "ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff";
-        rig_want(rig, waiting[i], WANTED_RUNNING);
-    }
+    rig_want(rig, first, WANTED_RUNNING);
+    rig_want(rig, second, WANTED_RUNNING);
     rig_until(rig, rig->held_fetch != NULL);
 
     rig_want(rig, sample_wanted(), WANTED_RUNNING);
     expect_ending(rig, END_START_FAILED, "lodge-keeper");
-    rig_want(rig, waiting[0], WANTED_STOPPED);
+    rig_want(rig, first, WANTED_STOPPED);
     expect_ending(rig, END_REQUESTED, "being fetched");
 
     http_reply_error(take_pointer(&rig->held_fetch), 503, "store_unavailable", "restarting");
     rig_until(rig, rig->held_fetch != NULL);
-    rig_want(rig, waiting[1], WANTED_STOPPED);
+    rig_want(rig, second, WANTED_STOPPED);
     expect_ending(rig, END_REQUESTED, "being fetched");
 }
 

@@ -85,8 +85,8 @@ static void ports_are_reused_oldest_first(void **state)
 static void port_in_use_for_either_protocol_is_passed_over(void **state)
 {
     struct port_pool *pool = *state;
-    auto_close int udp = hold_ipv4(SOCK_DGRAM, pool->first);
-    auto_close int tcp = hold_ipv4(SOCK_STREAM, pool->first + 1);
+    int udp = hold_ipv4(SOCK_DGRAM, pool->first);
+    int tcp = hold_ipv4(SOCK_STREAM, pool->first + 1);
     struct port_lease lease = {0};
     struct error err;
     assert_false(port_pool_lease(pool, &lease, 3, &err));
@@ -95,6 +95,8 @@ static void port_in_use_for_either_protocol_is_passed_over(void **state)
     assert_true(port_pool_lease(pool, &lease, 2, &err));
     assert_true(MIN(lease.numbers[0], lease.numbers[1]) == pool->first + 2);
     port_pool_release(pool, &lease);
+    close(udp);
+    close(tcp);
 }
 
 static void port_in_use_only_on_ipv6_is_passed_over(void **state)

@@ -14,6 +14,8 @@
 #define BARE_CHILD "env -i /bin/sh -c 'echo $$; exec sleep 600' &"
 #define BARE_ORPHAN "(" BARE_CHILD ");"
 
+static const atomic_bool never;
+
 struct family {
     pid_t leader;
     pid_t descendant;
@@ -56,7 +58,7 @@ static bool is_alive(pid_t pid)
 static void assert_swept(const struct sweep_target *target, struct family family)
 {
     assert_true(is_alive(family.descendant));
-    assert_true(sweep_run(target, &(atomic_bool){false}));
+    assert_true(sweep_run(target, &never));
     assert_false(is_alive(family.leader));
     assert_false(is_alive(family.descendant));
     waitpid(family.leader, NULL, 0);
@@ -83,7 +85,7 @@ static void keepers_session_is_swept_only_once_its_leader_is_gone(void **state)
     struct id unrelated = id_random();
     struct family family = start_family(BARE_ORPHAN, &unrelated, POSIX_SPAWN_SETSID);
     struct sweep_target target = {.server = id_random(), .session = family.leader};
-    assert_true(sweep_run(&target, &(atomic_bool){false}));
+    assert_true(sweep_run(&target, &never));
     assert_true(is_alive(family.leader));
 
     kill(family.leader, SIGKILL);
