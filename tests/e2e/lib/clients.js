@@ -4,7 +4,9 @@ import { once } from 'node:events';
 
 import teeworlds from 'teeworlds';
 
-import { PATIENCE_MS } from './until.js';
+import { PATIENCE_MS, until } from './until.js';
+
+const OPENTTD_DIAL_MS = 5000;
 
 export async function joinDdnet(lodge, { host, port }, player) {
   const client = new teeworlds.Client(host, port, player, { timeout: PATIENCE_MS });
@@ -30,12 +32,25 @@ export function joinMinetest(lodge, { host, port }, player) {
   return () => client.stop();
 }
 
-export function joinOpenttd(lodge, { host, port }, player) {
+export async function joinOpenttd(lodge, { host, port }, player) {
   const home = lodge.folder(player, { 'client.cfg': `[network]\nclient_name = ${player}\n` });
   const drivers = ['-v', 'sdl', '-s', 'null', '-m', 'null'];
-  const args = ['-c', 'client.cfg', '-x', ...drivers, '-n', `${host}:${port}#255`];
+  const args = ['-c', 'client.cfg', '-x', '-d', 'net=6', ...drivers, '-n', `${host}:${port}#255`];
   const env = { HOME: home, SDL_VIDEODRIVER: 'dummy' };
-  const client = lodge.spawn('/usr/games/openttd', args, { cwd: home, env });
-  // On SIGTERM it only asks its player whether to quit.
-  return () => client.stop('SIGKILL');
+
+  // On a busy machine, version 13.0's client now and then resolves the address and never dials it.
+  // Only such a client is replaced: one that has dialled gets no second chance.
+  return until(async () => {
+    const client = lodge.spawn('/usr/games/openttd', args, { cwd: home, env });
+    // On SIGTERM it only asks its player whether to quit.
+    const leave = () => client.stop('SIGKILL');
+    try {
+      await client.printed(/resolved in/);
+      await client.printed(/Attempting to connect/, OPENTTD_DIAL_MS);
+      return leave;
+    } catch (error) {
+      await leave();
+      throw error;
+    }
+  }, 'an OpenTTD client that dials');
 }
