@@ -62,8 +62,9 @@ export class Part {
 
   /** Asks it to stop, which must end in status 0. */
   async stop(signal = 'SIGTERM') {
-    this.signal(signal);
+    // In this order: a late SIGCONT would cancel the stop that LeakSanitizer waits for at exit.
     this.signal('SIGCONT');
+    this.signal(signal);
     const ending = await this.ended();
     const how = ending.signal ?? ending.status;
     assert.equal(ending.status, 0, `${this.name} ended with ${how}:\n${this.child.output}`);
