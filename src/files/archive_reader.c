@@ -10,7 +10,11 @@
 
 #include "base/text.h"
 #include "files/build_limits.h"
+#include "files/decompressor.h"
 #include "files/path.h"
+
+/* Headers and padding are in no member's size, and could unpack for ever too. */
+#define TAR_MAX_BYTES (2 * BUILD_MAX_BYTES)
 
 enum {
     BLOCK_BYTES = 64 * KIB,
@@ -23,10 +27,13 @@ struct archive_reader {
     const atomic_bool *cancelled;
     uint64_t total_bytes;
 
+    struct decompressor *decompressor; /* NULL for a zip or a plain tar */
+    uint64_t tar_bytes;
+    struct error input_error; /* says more than libarchive does when its input fails */
+
     struct member member;
     struct buffer path;
     struct buffer target;
-    bool is_read;
 };
 
 static bool reader_is_zip(const struct archive_reader *reader)
@@ -34,13 +41,12 @@ static bool reader_is_zip(const struct archive_reader *reader)
     return (archive_format(reader->archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_ZIP;
 }
 
-static bool reader_is_compressed(const struct archive_reader *reader)
-{
-    return archive_filter_code(reader->archive, 0) != ARCHIVE_FILTER_NONE;
-}
-
 static bool reader_fail(const struct archive_reader *reader, struct error *err)
 {
+    if (reader->input_error.message[0] != '\0') {
+        *err = reader->input_error;
+        return false;
+    }
     const char *cause = archive_error_string(reader->archive);
     return error_set(err, "the archive is truncated, damaged or packed in an unknown way: %s",
                      path_text(cause == NULL ? "unreadable data" : cause).text);
@@ -51,29 +57,39 @@ static bool reader_goes_on(const struct archive_reader *reader, struct error *er
     return !atomic_load(reader->cancelled) || error_set(err, "reading the archive was cancelled");
 }
 
+static la_ssize_t reader_decompress(struct archive *archive, void *context, const void **bytes)
+{
+    struct archive_reader *reader = context;
+    struct error *err = &reader->input_error;
+    bool goes_on = reader->tar_bytes <= TAR_MAX_BYTES
+                       ? reader_goes_on(reader, err)
+                       : error_limit(err, "the archive unpacks to more than the limit of %s",
+                                     size_text(BUILD_MAX_BYTES).text);
+    ssize_t length = goes_on ? decompressor_read(reader->decompressor, bytes, err) : -1;
+    reader->tar_bytes += (uint64_t)MAX(length, 0);
+    return length;
+}
+
 static bool reader_open(struct archive_reader *reader, int fd, struct error *err)
 {
+    if (!decompressor_new(&reader->decompressor, fd, err))
+        return false;
+    archive_read_support_format_tar(reader->archive);
     /* Only the seeking zip reader sees the central directory, where modes and links are. */
-    static int (*const supports[])(struct archive *) = {
-        archive_read_support_format_tar,  archive_read_support_format_zip_seekable,
-        archive_read_support_filter_gzip, archive_read_support_filter_zstd,
-        archive_read_support_filter_xz,   archive_read_support_filter_bzip2,
-    };
-    for (size_t i = 0; i < ARRAY_LENGTH(supports); i++) {
-        /* A warning means that libarchive would run another program for it. */
-        if (supports[i](reader->archive) != ARCHIVE_OK)
-            return error_set(err, "this machine's libarchive lacks gzip, zstd, xz or bzip2");
-    }
+    archive_read_support_format_zip_seekable(reader->archive);
+    int result = reader->decompressor == NULL
+                     ? archive_read_open_fd(reader->archive, fd, BLOCK_BYTES)
+                     : archive_read_open(reader->archive, reader, NULL, reader_decompress, NULL);
+    if (result == ARCHIVE_OK)
+        return true;
+    if (reader->input_error.message[0] != '\0')
+        return reader_fail(reader, err);
+    if (reader->decompressor != NULL)
+        return error_set(err, "the archive is damaged, or what was compressed is not a tar");
 
     char magic[3] = {0};
-    if (pread(fd, magic, 2, 0) < 0 || lseek(fd, 0, SEEK_SET) < 0)
-        return error_errno(err, "read the archive");
-    if (archive_read_open_fd(reader->archive, fd, BLOCK_BYTES) == ARCHIVE_OK)
-        return true;
-    if (text_equal(magic, "PK"))
+    if (pread(fd, magic, 2, 0) == 2 && text_equal(magic, "PK"))
         return error_set(err, "the archive is truncated: the zip's list of files is missing");
-    if (!text_starts_with(archive_error_string(reader->archive) ?: "", "Unrecognized"))
-        return reader_fail(reader, err);
     return error_set(err, "this is not an archive that Lodge reads: send a zip, or a tar that is "
                           "plain or compressed with gzip, zstd, xz or bzip2");
 }
@@ -163,7 +179,6 @@ static bool reader_describe(struct archive_reader *reader, struct archive_entry 
     reader->total_bytes += size_bytes;
 
     reader->member = (struct member){.entry.path = path};
-    reader->is_read = false;
     if (archive_entry_hardlink(header) == NULL) {
         describe_ordinary(reader, header);
         return true;
@@ -191,7 +206,6 @@ bool archive_member_read(struct archive_reader *reader, chunk_handler *on_data, 
                          struct error *err)
 {
     const struct entry *file = &reader->member.entry;
-    reader->is_read = true;
     for (uint64_t done_bytes = 0; reader_goes_on(reader, err);) {
         const void *bytes;
         size_t length;
@@ -216,28 +230,19 @@ bool archive_member_read(struct archive_reader *reader, chunk_handler *on_data, 
     return false;
 }
 
-/* libarchive would skip it too, but might decompress for minutes with no way to cancel. */
-static bool reader_skip(struct archive_reader *reader, struct error *err)
+static bool reader_check_end(struct archive_reader *reader, struct error *err)
 {
-    while (reader_is_compressed(reader) && !reader->is_read && reader_goes_on(reader, err)) {
-        const void *bytes;
-        size_t length;
-        la_int64_t offset;
-        int result = archive_read_data_block(reader->archive, &bytes, &length, &offset);
-        if (result != ARCHIVE_OK && result != ARCHIVE_EOF)
-            return reader_fail(reader, err);
-        reader->is_read = result == ARCHIVE_EOF;
-    }
-    return reader_goes_on(reader, err);
-}
-
-/* libarchive takes a tar that stops between two members for a whole one. */
-static bool reader_check_end(const struct archive_reader *reader, struct error *err)
-{
+    /* libarchive takes a tar that stops between two members for a whole one. */
     if (!reader_is_zip(reader) &&
         archive_filter_bytes(reader->archive, 0) == archive_read_header_position(reader->archive))
         return error_set(err, "the archive is truncated: the tar's end marker is missing");
-    return true;
+
+    /* The compression's checksum comes after the tar's padding. */
+    for (la_ssize_t length = 1; reader->decompressor != NULL && length > 0;) {
+        const void *bytes;
+        length = reader_decompress(reader->archive, reader, &bytes);
+    }
+    return reader->input_error.message[0] == '\0' || reader_fail(reader, err);
 }
 
 static bool reader_run(struct archive_reader *reader, member_handler *on_member, void *context,
@@ -255,7 +260,7 @@ static bool reader_run(struct archive_reader *reader, member_handler *on_member,
             return false;
         bool is_root = reader->path.length == 0;
         if ((!is_root && !on_member(reader, &reader->member, context, err)) ||
-            !reader_skip(reader, err))
+            !reader_goes_on(reader, err))
             return false;
     }
     return error_limit(err, "the archive has more than the limit of %d files and folders",
@@ -274,6 +279,7 @@ bool archive_each_member(int fd, const atomic_bool *cancelled, member_handler *o
         abort();
     bool is_read = reader_open(&reader, fd, err) && reader_run(&reader, on_member, context, err);
     archive_read_free(reader.archive);
+    decompressor_free(reader.decompressor);
     buffer_fini(&reader.path);
     buffer_fini(&reader.target);
 

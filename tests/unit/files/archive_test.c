@@ -102,6 +102,12 @@ static void a_windows_zip_gets_folders_modes_and_utf8(void **state)
     assert_contains(text, " maps/café:664:1 ");
 }
 
+static void decomposed_names_from_macos_are_composed(void **state)
+{
+    assert_gives("zip", NULL, ITEMS(MANIFEST, {"e\xcc\x81", ""}),
+                 "lodge.yaml:644:6 \xc3\xa9:644:0 | app: a");
+}
+
 static void a_tar_keeps_names_that_are_not_text(void **state)
 {
     assert_gives("gnutar", NULL, ITEMS(MANIFEST, {"a\\b\n\xff", ""}),
@@ -203,12 +209,29 @@ static void a_zip_with_a_changed_byte_is_refused(void **state)
     assert_refused(&zip, "damaged");
 }
 
+static void a_compressed_tar_with_a_changed_byte_is_refused(void **state)
+{
+    auto_buffer struct buffer noise = {0};
+    append_noise(&noise, 200000, 1);
+    for (char *zero; (zero = memchr(noise.data, 0, noise.length)) != NULL;)
+        *zero = 1;
+
+    static const char *const filters[] = {"gzip", "xz", "bzip2"};
+    for (size_t i = 0; i < ARRAY_LENGTH(filters); i++) {
+        auto_buffer struct buffer tar = {0};
+        write_archive(&tar, "gnutar", filters[i], NULL, ITEMS(MANIFEST, {"x", noise.data}));
+        tar.data[tar.length / 2] ^= 1;
+        assert_refused(&tar, "damaged");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(every_format_keeps_modes_links_and_names),
         scratch_test(a_wrapping_folder_and_macos_leftovers_are_dropped),
         scratch_test(a_windows_zip_gets_folders_modes_and_utf8),
+        scratch_test(decomposed_names_from_macos_are_composed),
         scratch_test(a_tar_keeps_names_that_are_not_text),
         scratch_test(ignored_files_are_never_stored_wherever_the_rules_come),
         scratch_test(hard_links_become_files_even_if_the_first_name_is_ignored),
@@ -218,6 +241,7 @@ int main(void)
         scratch_test(what_is_no_archive_is_refused),
         scratch_test(an_archive_cut_anywhere_is_refused),
         scratch_test(a_zip_with_a_changed_byte_is_refused),
+        scratch_test(a_compressed_tar_with_a_changed_byte_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
