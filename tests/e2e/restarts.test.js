@@ -176,7 +176,7 @@ describe('a wiped store', () => {
   const untilDraining = (lodge, room) =>
     until(async () => {
       const server = (await lodge.servers()).find(({ id }) => id === room.server);
-      return server.state === 'draining';
+      return server?.state === 'draining';
     });
 
   test('kills no match, and is joined only on request', async (t) => {
@@ -195,6 +195,7 @@ describe('a wiped store', () => {
     await cluster.stop();
     cluster.args.push('--accept-new-store');
     await cluster.start();
+    await untilDraining(lodge, room);
     await lodge.deploy();
     await untilDraining(lodge, room);
     assert.equal(await pidOf(room), pid);
@@ -206,6 +207,7 @@ describe('a wiped store', () => {
     for (const name of readdirSync(lodge.up.dataDir).filter((one) => one !== 'cluster'))
       rmSync(join(lodge.up.dataDir, name), { recursive: true });
     await lodge.up.start();
+    await untilDraining(lodge, room);
     await lodge.deploy();
     await untilDraining(lodge, room);
     assert.equal(await pidOf(room), pid);
@@ -221,7 +223,7 @@ describe('on SIGTERM', () => {
     assert.deepEqual(serverFolders(lodge.up), []);
 
     await lodge.up.start();
-    assert.equal((await lodge.room('friday')).end.reason, 'requested');
+    assert.equal((await lodge.room('friday')).end.reason, 'drained');
     assert.ok((await lodge.logLines('friday')).includes('last words'));
   });
 

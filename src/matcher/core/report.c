@@ -1,9 +1,11 @@
 #include "matcher/core/report.h"
 
+#include "matcher/core/app.h"
 #include "matcher/core/effects.h"
 #include "matcher/core/orders.h"
 #include "matcher/core/run.h"
 #include "matcher/core/server.h"
+#include "model/names.h"
 
 enum {
     /* How long a cluster that found no free ports is left alone. */
@@ -82,6 +84,11 @@ static void apply(struct core *core, struct server *server, const struct observe
 static struct server *adopt(struct core *core, struct cluster *cluster,
                             const struct observed *observed)
 {
+    /* Servers are listed by app, so without one nobody could see it. */
+    struct error ignored;
+    if (name_check("app", observed->app, &ignored))
+        app_find_or_create(core, observed->app);
+
     struct server_row row = {
         .key = core_next_key(core, ROW_SERVER),
         .id = observed->server,
