@@ -13,6 +13,7 @@ struct reading {
     struct port *port;       /* likewise, under `ports` */
     const char *port_variables[PORTS_MAX];
     size_t reference_count;
+    size_t pattern_effort;
     json_t *warnings;
     struct error *err;
 };

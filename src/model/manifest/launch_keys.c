@@ -44,7 +44,8 @@ static bool read_line(struct reading *reading, struct field field, const char **
 static bool read_any_pattern(struct reading *reading, struct field field, const char **pattern)
 {
     return read_line(reading, field, pattern) &&
-           (pattern_check(*pattern, reading->err) || field_blame(reading, field));
+           (pattern_check(*pattern, &reading->pattern_effort, reading->err) ||
+            field_blame(reading, field));
 }
 
 static bool read_port_name(struct reading *reading, struct field field)

@@ -12,6 +12,8 @@ enum {
     WRITTEN_OUT_MAX = 1024,
     FORKS_MAX = 8,
     GROUP_DEPTH_MAX = 16,
+    /* About a tenth of a second in regcomp, at worst. */
+    EFFORT_MAX = 32 * 1000 * 1000,
 };
 
 struct cost {
@@ -36,7 +38,7 @@ static bool check_cost(const struct scan *scan, const struct cost *cost)
                          WRITTEN_OUT_MAX);
     if (cost->forks > FORKS_MAX)
         return error_set(scan->err,
-                         "the pattern has more than the limit of %d anchors and repeated parts "
+                         "the pattern has more than the limit of %d anchors and optional parts "
                          "that may be empty; simplify it",
                          FORKS_MAX);
     return true;
@@ -127,6 +129,12 @@ static bool measure_repeat(struct scan *scan, struct cost *cost)
     if (MAX(least, most) > REPEAT_MAX)
         return error_set(scan->err, "a repetition is above the limit of %d", REPEAT_MAX);
 
+    if (cost->may_be_empty && sign != '?')
+        return error_set(scan->err,
+                         "`%c` repeats a part that may match nothing, which can take for ever; "
+                         "write `(a)*` in place of `(a*)*`",
+                         sign);
+
     size_t copies = MAX(least + 1, most);
     cost->size = cost->size * copies + 1;
     cost->forks = (cost->forks + cost->may_be_empty) * copies;
@@ -168,7 +176,7 @@ static bool measure_branches(struct scan *scan, int depth, struct cost *cost)
     return check_cost(scan, cost);
 }
 
-bool pattern_check(const char *pattern, struct error *err)
+bool pattern_check(const char *pattern, size_t *effort, struct error *err)
 {
     if (strlen(pattern) > PATTERN_MAX_BYTES)
         return error_set(err, "the pattern is longer than the limit of %d bytes",
@@ -180,6 +188,12 @@ bool pattern_check(const char *pattern, struct error *err)
     struct cost cost;
     if (!measure_branches(&scan, 0, &cost))
         return false;
+    size_t weight = cost.size * (cost.forks + 1);
+    *effort += weight * weight;
+    if (*effort > EFFORT_MAX)
+        return error_set(err,
+                         "the manifest's patterns together are past the limit of what compiles "
+                         "quickly; use `+` or `*` in place of large counts, and fewer anchors");
 
     regex_t compiled;
     int failure = regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB);

@@ -12,6 +12,7 @@ static const struct hint {
 } hints[] = {
     {"tab character", "", "YAML does not allow tabs here; indent with spaces"},
     {"cannot start any token", "\t", "YAML does not allow tabs here; indent with spaces"},
+    {"", "```", "remove this line, which belongs to the page that the text was copied from"},
     {"", "“", CURLY_QUOTE_ADVICE},
     {"", "‘", CURLY_QUOTE_ADVICE},
     {"escape", "",

@@ -55,6 +55,7 @@ static void broken_yaml_is_explained(void **state)
     static const struct refusal refusals[] = {
         {"", 1, "empty"},
         {"# nothing\n", 1, "empty"},
+        {"```yaml\n" MINIMAL "```\n", 1, "remove this line"},
         {"- app: a\n", 1, "takes keys"},
         {"app:a\n", 1, "with a space"},
         {MINIMAL "env:\n\tA: b\n", 4, "indent with spaces"},
