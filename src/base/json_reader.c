@@ -77,6 +77,13 @@ int64_t json_get_int(const json_t *object, const char *key, int64_t fallback)
                                                                                     : fallback;
 }
 
+uint64_t json_get_count(const json_t *object, const char *key)
+{
+    int64_t number = 0;
+    json_to_int(json_object_get(object, key), 0, INT64_MAX, &number);
+    return (uint64_t)number;
+}
+
 bool json_get_bool(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));

@@ -27,6 +27,8 @@ bool json_to_int(const json_t *value, int64_t min, int64_t max, int64_t *number)
  * `object` that is NULL, gives the fallback. */
 const char *json_get_string(const json_t *object, const char *key, const char *fallback);
 int64_t json_get_int(const json_t *object, const char *key, int64_t fallback);
+/* For what cannot be negative; the fallback is 0. */
+uint64_t json_get_count(const json_t *object, const char *key);
 bool json_get_bool(const json_t *object, const char *key);
 
 struct json_span {

@@ -1,4 +1,5 @@
-lodge_library(model SOURCES ending.c launch.c message.c names.c observed.c port.c wanted.c
+lodge_library(model SOURCES
+    ending.c labels.c launch.c message.c names.c observed.c port.c ticket.c wanted.c
     LINKS lodge_base)
 
 # Apart, so that the keeper links no YAML parser.

@@ -6,14 +6,19 @@
 #include "base/text.h"
 
 const char *const ready_type_names[] = {
-    [READY_PORT] = "port",
-    [READY_LOG] = "log",
-    [READY_PROBE] = "probe",
+    [READY_PORT] = "port",   [READY_LOG] = "log", [READY_PROBE] = "probe",
+    [READY_QUERY] = "query", [READY_SDK] = "sdk",
+};
+
+const char *const query_protocol_names[] = {
+    [QUERY_SQP] = "sqp",
+    [QUERY_A2S] = "a2s",
 };
 
 bool launch_counts_players(const struct launch *launch)
 {
-    return launch->players.joined != NULL;
+    return launch->players.joined != NULL || launch->players.query != QUERY_NONE ||
+           launch->players.uses_sdk;
 }
 
 static void put_optional(struct buffer *out, const char *key, const char *text)
@@ -37,9 +42,14 @@ void launch_write(struct buffer *out, const char *key, const struct launch *laun
     put_optional(out, "ready_pattern", launch->ready.pattern);
     put_optional(out, "ready_send", launch->ready.send_hex);
     put_optional(out, "ready_expect", launch->ready.expect_hex);
+    json_put_bool(out, "confirms_rooms", launch->ready.confirms_rooms);
 
     put_optional(out, "players_joined", launch->players.joined);
     put_optional(out, "players_left", launch->players.left);
+    put_optional(out, "players_query", query_protocol_names[launch->players.query]);
+    put_optional(out, "players_query_port", launch->players.query_port);
+    json_put_bool(out, "players_sdk", launch->players.uses_sdk);
+    json_put_int(out, "health_timeout_ms", launch->health_timeout_ms);
 
     json_put_int(out, "stop_signal", launch->stop.signal);
     put_optional(out, "stop_stdin", launch->stop.stdin_line);
@@ -90,14 +100,24 @@ bool launch_read(struct launch *launch, struct arena *arena, const json_t *objec
     if (type < 0)
         return error_set(err, "this version of Lodge has no ready type `%s`", type_name);
 
+    const char *query_name = json_get_string(object, "players_query", NULL);
+    int query = text_index(query_protocol_names, ARRAY_LENGTH(query_protocol_names), query_name);
+    if (query_name != NULL && query < 0)
+        return error_set(err, "this version of Lodge has no query protocol `%s`", query_name);
+
     *launch = (struct launch){
         .ready.type = (enum ready_type)type,
         .ready.timeout_ms = json_get_int(object, "ready_timeout_ms", 0),
         .ready.pattern = get_optional(arena, object, "ready_pattern"),
         .ready.send_hex = get_optional(arena, object, "ready_send"),
         .ready.expect_hex = get_optional(arena, object, "ready_expect"),
+        .ready.confirms_rooms = json_get_bool(object, "confirms_rooms"),
         .players.joined = get_optional(arena, object, "players_joined"),
         .players.left = get_optional(arena, object, "players_left"),
+        .players.query = query < 0 ? QUERY_NONE : (enum query_protocol)query,
+        .players.query_port = get_optional(arena, object, "players_query_port"),
+        .players.uses_sdk = json_get_bool(object, "players_sdk"),
+        .health_timeout_ms = json_get_int(object, "health_timeout_ms", 0),
         .stop.signal = (int)json_get_int(object, "stop_signal", SIGTERM),
         .stop.stdin_line = get_optional(arena, object, "stop_stdin"),
         .stop.grace_ms = json_get_int(object, "stop_grace_ms", 0),

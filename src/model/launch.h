@@ -9,9 +9,19 @@ enum ready_type {
     READY_PORT,
     READY_LOG,
     READY_PROBE,
+    READY_QUERY,
+    READY_SDK,
 };
 
-extern const char *const ready_type_names[READY_PROBE + 1];
+extern const char *const ready_type_names[READY_SDK + 1];
+
+enum query_protocol {
+    QUERY_NONE,
+    QUERY_SQP,
+    QUERY_A2S,
+};
+
+extern const char *const query_protocol_names[QUERY_A2S + 1];
 
 struct variable {
     const char *name;
@@ -32,12 +42,19 @@ struct launch {
         const char *pattern;
         const char *send_hex;
         const char *expect_hex;
+        bool confirms_rooms; /* a room is active only once the game has confirmed it */
     } ready;
 
     struct {
         const char *joined;
         const char *left;
+        enum query_protocol query;
+        const char *query_port; /* a port's name; NULL is the first that has UDP */
+        bool uses_sdk;          /* the game reports them, so it starts at none and not unknown */
     } players;
+
+    /* How long health pings or query replies may stop, once they have begun. 0: for ever. */
+    int64_t health_timeout_ms;
 
     struct {
         int signal;

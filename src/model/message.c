@@ -74,8 +74,8 @@ static void write_log_read(struct buffer *out, const char *key, const struct log
 static bool read_log_read(struct log_read *read, const json_t *body, struct error *err)
 {
     *read = (struct log_read){
-        .call = (uint64_t)json_get_int(body, "call", 0),
-        .offset = (uint64_t)json_get_int(body, "offset", 0),
+        .call = json_get_count(body, "call"),
+        .offset = json_get_count(body, "offset"),
         .wait_ms = json_get_int(body, "wait_ms", 0),
     };
     return id_parse(&read->server, json_get_string(body, "server", NULL)) ||
@@ -98,10 +98,10 @@ static struct log_piece read_log_piece(struct arena *arena, const json_t *body)
 {
     const char *text = json_get_string(body, "text", "");
     return (struct log_piece){
-        .call = (uint64_t)json_get_int(body, "call", 0),
+        .call = json_get_count(body, "call"),
         .is_missing = json_get_bool(body, "missing"),
-        .offset = (uint64_t)json_get_int(body, "offset", 0),
-        .end_offset = (uint64_t)json_get_int(body, "end_offset", 0),
+        .offset = json_get_count(body, "offset"),
+        .end_offset = json_get_count(body, "end_offset"),
         .text = arena_string(arena, text),
         .length = strlen(text),
         .is_complete = json_get_bool(body, "complete"),

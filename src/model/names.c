@@ -22,17 +22,27 @@ bool name_check(const char *kind, const char *name, struct error *err)
     return true;
 }
 
-bool room_name_check(const char *name, struct error *err)
+bool free_name_check(const char *what, const char *name, size_t max_characters, struct error *err)
 {
     if (*name == '\0')
-        return error_set(err, "the room's name is empty");
+        return error_set(err, "%s is empty", what);
     if (!utf8_is_valid(name, strlen(name)))
-        return error_set(err, "the room's name is not UTF-8");
-    if (utf8_count_characters(name) > ROOM_NAME_MAX_CHARACTERS)
-        return error_set(err, "the room's name is longer than the limit of %d characters",
-                         ROOM_NAME_MAX_CHARACTERS);
-    if (text_has_control(name))
-        return error_set(err, "the room's name holds a control character");
+        return error_set(err, "%s is not UTF-8", what);
+    if (utf8_count_characters(name) > max_characters)
+        return error_set(err, "%s is longer than the limit of %zu characters", what,
+                         max_characters);
+    return !text_has_control(name) || error_set(err, "%s holds a control character", what);
+}
+
+bool player_check(const char *player, struct error *err)
+{
+    return free_name_check("the player's id", player, PLAYER_MAX_CHARACTERS, err);
+}
+
+bool room_name_check(const char *name, struct error *err)
+{
+    if (!free_name_check("the room's name", name, ROOM_NAME_MAX_CHARACTERS, err))
+        return false;
     /* HTTP clients take these out of a URL, so the room could never be looked up or ended. */
     if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
         return error_set(err, "a room cannot be named `%s`", name);

@@ -2,6 +2,8 @@
 
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "model/labels.h"
+#include "model/names.h"
 
 static const char *const state_names[] = {
     [OBSERVED_STARTING] = "starting",
@@ -9,6 +11,36 @@ static const char *const state_names[] = {
     [OBSERVED_STOPPING] = "stopping",
     [OBSERVED_GONE] = "gone",
 };
+
+static void write_room(struct buffer *out, const struct observed_room *room)
+{
+    json_open_object(out, NULL);
+    json_put_int(out, "run", (int64_t)room->run);
+    json_put_int_or_null(out, "players", room->players);
+    if (room->is_unconfirmed)
+        json_put_bool(out, "unconfirmed", true);
+    if (room->is_locked)
+        json_put_bool(out, "locked", true);
+    if (room->labels != NULL)
+        json_put_raw(out, "labels", room->labels);
+    if (room->end.reason != END_NONE)
+        ending_write(out, "end", &room->end);
+
+    json_open_array(out, "members");
+    for (size_t i = 0; i < room->member_count; i++) {
+        const struct member *member = &room->members[i];
+        json_open_object(out, NULL);
+        json_put_string(out, "player", member->player);
+        json_put_int(out, "joined", (int64_t)member->joined);
+        if (member->left != 0)
+            json_put_int(out, "left", (int64_t)member->left);
+        if (member->holds_seat)
+            json_put_bool(out, "hold", true);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    json_close_object(out);
+}
 
 void observed_write(struct buffer *out, const char *key, const struct observed *observed)
 {
@@ -24,13 +56,11 @@ void observed_write(struct buffer *out, const char *key, const struct observed *
     ports_write(out, "ports", observed->ports);
 
     json_open_array(out, "rooms");
-    for (size_t i = 0; i < observed->room_count; i++) {
-        json_open_object(out, NULL);
-        json_put_int(out, "run", (int64_t)observed->rooms[i].run);
-        json_put_int_or_null(out, "players", observed->rooms[i].players);
-        json_close_object(out);
-    }
+    for (size_t i = 0; i < observed->room_count; i++)
+        write_room(out, &observed->rooms[i]);
     json_close_array(out);
+    if (observed->is_reusable)
+        json_put_bool(out, "reusable", true);
 
     if (observed->state == OBSERVED_GONE) {
         ending_write(out, "end", &observed->end);
@@ -39,32 +69,69 @@ void observed_write(struct buffer *out, const char *key, const struct observed *
     json_close_object(out);
 }
 
-static void read_rooms(struct observed *observed, struct arena *arena, const json_t *array)
+static bool read_members(struct observed_room *room, struct arena *arena, const json_t *array,
+                         struct error *err)
+{
+    room->member_count = json_array_size(array);
+    struct member *members = arena_array(arena, struct member, room->member_count);
+    room->members = members;
+    for (size_t i = 0; i < room->member_count; i++) {
+        const json_t *item = json_array_get(array, i);
+        members[i] = (struct member){
+            .player = arena_string(arena, json_get_string(item, "player", "")),
+            .joined = json_get_count(item, "joined"),
+            .left = json_get_count(item, "left"),
+            .holds_seat = json_get_bool(item, "hold"),
+        };
+        if (!player_check(members[i].player, err))
+            return false;
+    }
+    return true;
+}
+
+static bool read_room(struct observed_room *room, struct arena *arena, const json_t *object,
+                      struct error *err)
+{
+    int64_t players = PLAYERS_UNKNOWN;
+    json_to_int(json_object_get(object, "players"), 0, INT32_MAX, &players);
+    *room = (struct observed_room){
+        .run = json_get_count(object, "run"),
+        .players = (int32_t)players,
+        .is_unconfirmed = json_get_bool(object, "unconfirmed"),
+        .is_locked = json_get_bool(object, "locked"),
+        .end = ending_read(arena, json_object_get(object, "end")),
+    };
+    json_t *labels = json_object_get(object, "labels");
+    if (labels != NULL)
+        room->labels = labels_read(arena, labels, err);
+    return (labels == NULL || room->labels != NULL) &&
+           read_members(room, arena, json_object_get(object, "members"), err);
+}
+
+static bool read_rooms(struct observed *observed, struct arena *arena, const json_t *array,
+                       struct error *err)
 {
     observed->room_count = json_array_size(array);
     struct observed_room *rooms = arena_array(arena, struct observed_room, observed->room_count);
-    for (size_t i = 0; i < observed->room_count; i++) {
-        const json_t *item = json_array_get(array, i);
-        int64_t players = PLAYERS_UNKNOWN;
-        json_to_int(json_object_get(item, "players"), 0, INT32_MAX, &players);
-        rooms[i] = (struct observed_room){
-            .run = (uint64_t)json_get_int(item, "run", 0),
-            .players = (int32_t)players,
-        };
-    }
     observed->rooms = rooms;
+    for (size_t i = 0; i < observed->room_count; i++) {
+        if (!read_room(&rooms[i], arena, json_array_get(array, i), err))
+            return false;
+    }
+    return true;
 }
 
 bool observed_read(struct observed *observed, struct arena *arena, const json_t *object,
                    struct error *err)
 {
     *observed = (struct observed){
-        .revision = (uint64_t)json_get_int(object, "revision", 0),
+        .revision = json_get_count(object, "revision"),
         .pid = (int32_t)json_get_int(object, "pid", 0),
         .app = arena_string(arena, json_get_string(object, "app", "")),
         .release = (uint32_t)json_get_int(object, "release", 0),
         .profile = arena_string(arena, json_get_string(object, "profile", "")),
         .host = arena_string(arena, json_get_string(object, "host", "")),
+        .is_reusable = json_get_bool(object, "reusable"),
         .end = ending_read(arena, json_object_get(object, "end")),
         .log_tail = arena_string(arena, json_get_string(object, "log_tail", NULL)),
     };
@@ -76,6 +143,6 @@ bool observed_read(struct observed *observed, struct arena *arena, const json_t 
     if (observed->state == OBSERVED_GONE && observed->end.reason == END_NONE)
         return error_set(err, "server %s is gone without a reason", observed->server.text);
 
-    read_rooms(observed, arena, json_object_get(object, "rooms"));
-    return ports_read(&observed->ports, arena, json_object_get(object, "ports"), err);
+    return read_rooms(observed, arena, json_object_get(object, "rooms"), err) &&
+           ports_read(&observed->ports, arena, json_object_get(object, "ports"), err);
 }

@@ -21,10 +21,28 @@ enum observed_state {
     OBSERVED_GONE, /* none of its processes is left, and its ports are free */
 };
 
+/* A player whom the game has named. Each join and leave takes the room's next number, from 1, so
+ * the matcher can tell which it has not seen, whatever reports it missed. */
+struct member {
+    const char *player;
+    uint64_t joined; /* the number of their latest join */
+    uint64_t left;   /* of their leave after it; 0 while they are in */
+    bool holds_seat; /* they dropped, and the game expects them back */
+};
+
 /* A room that the game has been given: the rooms file holds it. */
 struct observed_room {
     uint64_t run;
-    int32_t players; /* or PLAYERS_UNKNOWN */
+    int32_t players;     /* or PLAYERS_UNKNOWN */
+    bool is_unconfirmed; /* the game confirms its rooms, and has not yet this one */
+    bool is_locked;
+    const char *labels; /* all of them, once the game has changed any; else NULL */
+    /* Those who are in, and those who left lately. */
+    const struct member *members;
+    size_t member_count;
+    /* Set if the game ended the room (END_FINISHED) or never confirmed it (END_START_FAILED). The
+     * room is listed until the matcher no longer wants it. */
+    struct ending end;
 };
 
 struct observed {
@@ -42,6 +60,7 @@ struct observed {
     struct ports ports;
     const struct observed_room *rooms;
     size_t room_count;
+    bool is_reusable; /* the game asked to be given more rooms after its last has ended */
 
     /* Only once it is gone. */
     struct ending end;

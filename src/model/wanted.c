@@ -20,6 +20,10 @@ static void write_room(struct buffer *out, const struct wanted_room *room)
     json_put_string(out, "config", room->config);
     json_put_string(out, "labels", room->labels);
     json_put_int(out, "max_players", room->max_players);
+    json_put_string(out, "code", room->code);
+    json_put_string(out, "group", room->group);
+    json_put_string(out, "match", room->match);
+    json_put_strings(out, "roster", room->roster, room->roster_count);
     json_close_object(out);
 }
 
@@ -35,6 +39,7 @@ void wanted_write(struct buffer *out, const char *key, const struct wanted *want
         json_put_string(out, "profile", wanted->profile);
         json_put_string(out, "build", wanted->build);
         launch_write(out, "launch", wanted->launch);
+        json_put_string(out, "ticket_key", wanted->ticket_key.text);
         json_put_bool(out, "for_room", wanted->is_for_room);
         json_put_bool(out, "trial", wanted->is_trial);
         if (wanted->is_draining)
@@ -49,13 +54,23 @@ void wanted_write(struct buffer *out, const char *key, const struct wanted *want
 
 static struct wanted_room read_room(struct arena *arena, const json_t *object)
 {
+    const json_t *players = json_object_get(object, "roster");
+    const char **roster = arena_array(arena, const char *, json_array_size(players));
+    for (size_t i = 0; i < json_array_size(players); i++)
+        roster[i] = arena_string(arena, json_string_value(json_array_get(players, i)) ?: "");
+
     return (struct wanted_room){
-        .run = (uint64_t)json_get_int(object, "run", 0),
+        .run = json_get_count(object, "run"),
         .id = arena_string(arena, json_get_string(object, "id", "")),
         .name = arena_string(arena, json_get_string(object, "name", "")),
         .config = arena_string(arena, json_get_string(object, "config", NULL)),
         .labels = arena_string(arena, json_get_string(object, "labels", "{}")),
         .max_players = (uint32_t)json_get_int(object, "max_players", 0),
+        .code = arena_string(arena, json_get_string(object, "code", "")),
+        .group = arena_string(arena, json_get_string(object, "group", NULL)),
+        .match = arena_string(arena, json_get_string(object, "match", NULL)),
+        .roster = roster,
+        .roster_count = json_array_size(players),
     };
 }
 
@@ -66,6 +81,8 @@ static bool read_running(struct wanted *wanted, struct arena *arena, const json_
     wanted->release = (uint32_t)json_get_int(object, "release", 0);
     wanted->profile = arena_string(arena, json_get_string(object, "profile", ""));
     wanted->build = arena_string(arena, json_get_string(object, "build", ""));
+    text_copy(wanted->ticket_key.text, sizeof(wanted->ticket_key.text),
+              json_get_string(object, "ticket_key", ""));
     wanted->is_for_room = json_get_bool(object, "for_room");
     wanted->is_trial = json_get_bool(object, "trial");
     int64_t drain_in_ms = json_get_int(object, "drain_in_ms", -1);
@@ -90,7 +107,7 @@ static bool read_running(struct wanted *wanted, struct arena *arena, const json_
 bool wanted_read(struct wanted *wanted, struct arena *arena, const json_t *object,
                  struct error *err)
 {
-    *wanted = (struct wanted){.revision = (uint64_t)json_get_int(object, "revision", 0)};
+    *wanted = (struct wanted){.revision = json_get_count(object, "revision")};
     int state =
         text_index(state_names, ARRAY_LENGTH(state_names), json_get_string(object, "state", NULL));
     if (!id_parse(&wanted->server, json_get_string(object, "server", NULL)) || state < 0)

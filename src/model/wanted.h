@@ -6,6 +6,7 @@
 
 #include "base/id.h"
 #include "model/launch.h"
+#include "model/ticket.h"
 
 enum {
     ROOM_CONFIG_MAX_BYTES = 1024 * 1024,
@@ -29,6 +30,11 @@ struct wanted_room {
     const char *config;   /* the JSON text that was sent, or NULL */
     const char *labels;   /* a JSON object, as text */
     uint32_t max_players; /* 0: no limit */
+    const char *code;
+    const char *group; /* of a quickmatch room; else NULL */
+    const char *match; /* the key of a whole-roster match; else NULL */
+    const char *const *roster;
+    size_t roster_count;
 };
 
 struct wanted {
@@ -50,6 +56,7 @@ struct wanted {
     int64_t drain_in_ms;
     const struct wanted_room *rooms;
     size_t room_count;
+    struct ticket_key ticket_key;
 };
 
 void wanted_write(struct buffer *out, const char *key, const struct wanted *wanted);

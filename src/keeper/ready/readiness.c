@@ -172,6 +172,8 @@ bool readiness_prepare(struct readiness *readiness, struct error *err)
         break;
     case READY_LOG:
         return pattern_init(&readiness->pattern, launch->ready.pattern, err);
+    case READY_QUERY:
+    case READY_SDK:
     case READY_PROBE:
         return decode(&readiness->send, launch->ready.send_hex, err) &&
                decode(&readiness->expect, launch->ready.expect_hex, err);

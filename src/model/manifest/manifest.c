@@ -289,6 +289,7 @@ struct manifest *manifest_parse(const char *file_name, const char *bytes, size_t
     struct manifest *manifest = memory_new(sizeof(*manifest));
     *manifest = (struct manifest){
         .profile_count = 1,
+        .rooms_per_server = 1,
         .max_servers = DEFAULT_MAX_SERVERS,
         .queue_timeout_ms = DEFAULT_QUEUE_TIMEOUT_MS,
         .idle_timeout_ms = DEFAULT_IDLE_TIMEOUT_MS,

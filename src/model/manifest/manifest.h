@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/heap.h"
 #include "model/launch.h"
+#include "model/manifest/access.h"
 
 #define DEFAULT_PROFILE "default"
 
@@ -40,6 +41,11 @@ struct manifest {
     int64_t idle_timeout_ms;
     int64_t max_lifetime_ms;
     int64_t drain_timeout_ms;
+
+    uint32_t rooms_per_server;
+    int64_t ticket_lifetime_ms; /* and how long an unused seat is kept */
+    int64_t roster_timeout_ms;  /* how long a match waits for its whole roster */
+    struct access_rules access;
 
     /* What is allowed but probably not meant, each a sentence for the person who deploys. */
     const char *const *warnings;
