@@ -3,11 +3,11 @@
 #include "cluster/cluster.h"
 
 #include "base/clock.h"
-#include "cluster/handle.h"
 #include "cluster/keeper_links.h"
 #include "cluster/log_calls.h"
 #include "cluster/log_outbox.h"
 #include "cluster/uplink.h"
+#include "net/handle.h"
 
 enum {
     /* How long hello waits for adopted keepers to dial again and say how their games are. */

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "cluster/handle.h"
 #include "cluster/server_folder.h"
 #include "model/folder/server_log.h"
+#include "net/handle.h"
 
 enum {
     /* One more, and the call that has waited longest is answered early. */

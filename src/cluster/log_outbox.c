@@ -8,9 +8,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "client/client.h"
-#include "cluster/handle.h"
 #include "cluster/server_folder.h"
 #include "model/folder/server_log.h"
+#include "net/handle.h"
 
 enum {
     FIRST_PAUSE_MS = 100,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cluster/data_folder.h"
-#include "cluster/worker.h"
+#include "net/worker.h"
 
 /* The caller frees it. */
 char *server_folder_path(const struct data_folder *data, const struct id *server);

@@ -7,7 +7,7 @@
 #include "cluster/provider.h"
 #include "cluster/server.h"
 #include "cluster/settings.h"
-#include "cluster/worker.h"
+#include "net/worker.h"
 
 /* Each may run from within any function here, and must not close the set. */
 struct server_set_events {

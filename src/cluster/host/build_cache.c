@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "client/build_fetch.h"
-#include "cluster/handle.h"
-#include "cluster/worker.h"
 #include "model/names.h"
+#include "net/handle.h"
+#include "net/worker.h"
 
 enum {
     /* The pauses double, and add up to 12.7 s: enough for a matcher to restart. */

@@ -14,10 +14,10 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "cluster/handle.h"
 #include "cluster/host/process.h"
 #include "cluster/server_folder.h"
 #include "model/folder/start_file.h"
+#include "net/handle.h"
 
 #define IDENTITY_FILE_NAME "keeper-process.json"
 

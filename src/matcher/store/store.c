@@ -1,7 +1,7 @@
 #include "matcher/store/store.h"
 
-#include "cluster/worker.h"
 #include "matcher/store/database.h"
+#include "net/worker.h"
 
 struct store {
     struct database *writer;

@@ -1,10 +1,10 @@
-#include "cluster/worker.h"
+#include "net/worker.h"
 
 #include <pthread.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "cluster/handle.h"
+#include "net/handle.h"
 
 struct worker {
     uv_async_t wake_loop; /* first, so that closing it frees the worker */
