@@ -187,6 +187,23 @@ bool field_duration(struct reading *reading, struct field field, int64_t *durati
            (duration_parse(text, duration_ms, reading->err) || field_blame(reading, field));
 }
 
+bool field_duration_within(struct reading *reading, struct field field, int64_t min_ms,
+                           int64_t max_ms, int64_t *duration_ms)
+{
+    return field_duration(reading, field, duration_ms) &&
+           ((*duration_ms >= min_ms && *duration_ms <= max_ms) ||
+            field_fail(reading, field, "`%s` must be from %s to %s, not %s", field.path,
+                       duration_text(min_ms).text, duration_text(max_ms).text,
+                       duration_text(*duration_ms).text));
+}
+
+bool field_bool(struct reading *reading, struct field field, bool *value)
+{
+    *value = field_is_one_of(field, FIELD_TRUE);
+    return *value || field_is_one_of(field, FIELD_FALSE) ||
+           field_fail(reading, field, "`%s` must be true or false", field.path);
+}
+
 bool field_choice(struct reading *reading, struct field field, const char *const *choices,
                   size_t count, size_t *choice)
 {

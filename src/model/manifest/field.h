@@ -4,6 +4,10 @@
 #include "model/manifest/document.h"
 #include "model/manifest/manifest.h"
 
+/* For field_is_one_of. */
+#define FIELD_TRUE "true yes on "
+#define FIELD_FALSE "false no off "
+
 /* One manifest on its way in. */
 struct reading {
     const char *file_name;
@@ -11,6 +15,7 @@ struct reading {
     struct manifest *manifest;
     struct profile *profile; /* what the keys being read apply to */
     struct port *port;       /* likewise, under `ports` */
+    struct hook *hook;       /* and under a hook */
     const char *port_variables[PORTS_MAX];
     size_t reference_count;
     size_t pattern_effort;
@@ -59,6 +64,9 @@ bool field_text(struct reading *reading, struct field field, const char **text);
 bool field_count(struct reading *reading, struct field field, uint32_t min, uint32_t max,
                  uint32_t *count);
 bool field_duration(struct reading *reading, struct field field, int64_t *duration_ms);
+bool field_duration_within(struct reading *reading, struct field field, int64_t min_ms,
+                           int64_t max_ms, int64_t *duration_ms);
+bool field_bool(struct reading *reading, struct field field, bool *value);
 /* The position of the value in `choices`, whatever its case. */
 bool field_choice(struct reading *reading, struct field field, const char *const *choices,
                   size_t count, size_t *choice);

@@ -14,6 +14,7 @@
 enum {
     DEFAULT_READY_TIMEOUT_MS = 100 * SECOND_MS,
     DEFAULT_STOP_GRACE_MS = 30 * SECOND_MS,
+    DEFAULT_HEALTH_TIMEOUT_MS = 30 * SECOND_MS,
     PLAYERS_MAX = 1000 * 1000,
     PROBE_MAX_BYTES = 1400,
     STOP_LINE_MAX_BYTES = 1024,
@@ -26,6 +27,7 @@ void launch_keys_set_defaults(struct reading *reading)
     reading->profile->launch = (struct launch){
         .ports = {.items = &default_port, .count = 1},
         .ready = {.type = READY_PORT, .timeout_ms = DEFAULT_READY_TIMEOUT_MS},
+        .health_timeout_ms = DEFAULT_HEALTH_TIMEOUT_MS,
         .stop = {.signal = SIGTERM, .grace_ms = DEFAULT_STOP_GRACE_MS},
     };
     reading->port_variables[0] = variable_of_port(&reading->document.arena, default_port.name);
@@ -114,8 +116,6 @@ bool ports_key_read(struct reading *reading, struct field field)
 static bool read_ready_type(struct reading *reading, struct field field)
 {
     size_t choice;
-    if (field_is_one_of(field, "sdk query "))
-        return field_value_not_built(reading, field);
     if (!field_choice(reading, field, ready_type_names, ARRAY_LENGTH(ready_type_names), &choice))
         return false;
     reading->profile->launch.ready.type = (enum ready_type)choice;
@@ -181,12 +181,18 @@ static bool read_expect(struct reading *reading, struct field field)
     return read_hex(reading, field, &reading->profile->launch.ready.expect_hex);
 }
 
+static bool read_confirm_rooms(struct reading *reading, struct field field)
+{
+    return field_bool(reading, field, &reading->profile->launch.ready.confirms_rooms);
+}
+
 static const struct key ready_keys[] = {
     {"type", read_ready_type},
     {"timeout", read_ready_timeout},
     {"pattern", read_ready_pattern, "log regex match "},
     {"send", read_send, "probe "},
     {"expect", read_expect},
+    {"confirm_rooms", read_confirm_rooms, "confirm "},
     {0},
 };
 
@@ -220,11 +226,53 @@ static bool read_left(struct reading *reading, struct field field)
     return read_any_pattern(reading, field, &reading->profile->launch.players.left);
 }
 
+static bool has_udp_port(const struct launch *launch, const char *name)
+{
+    for (size_t i = 0; i < launch->ports.count; i++) {
+        const struct port *port = &launch->ports.items[i];
+        if (protocol_uses_udp(port->protocol) && (name == NULL || text_equal(port->name, name)))
+            return true;
+    }
+    return false;
+}
+
+static bool read_query(struct reading *reading, struct field field)
+{
+    struct launch *launch = &reading->profile->launch;
+    size_t choice;
+    if (!field_choice(reading, field, query_protocol_names + QUERY_SQP, QUERY_A2S, &choice))
+        return false;
+    launch->players.query = (enum query_protocol)(QUERY_SQP + choice);
+    return has_udp_port(launch, NULL) ||
+           field_fail(reading, field,
+                      "`%s` needs a UDP port; add {name: query, protocol: udp} to `ports`",
+                      field.path);
+}
+
+static bool read_query_port(struct reading *reading, struct field field)
+{
+    struct launch *launch = &reading->profile->launch;
+    if (launch->players.query == QUERY_NONE)
+        return field_fail(reading, field, "`%s` is used only with `query`; add that, or remove it",
+                          field.path);
+    return field_text(reading, field, &launch->players.query_port) &&
+           (has_udp_port(launch, launch->players.query_port) ||
+            field_fail(reading, field, "`%s` must name a UDP port of `ports`, and `%s` is not one",
+                       field.path, launch->players.query_port));
+}
+
+static bool read_players_sdk(struct reading *reading, struct field field)
+{
+    return field_bool(reading, field, &reading->profile->launch.players.uses_sdk);
+}
+
 static const struct key players_keys[] = {
     {"max", read_players_max, "maximum limit capacity max_players "},
     {"joined", read_joined, "connected "},
     {"left", read_left, "leave disconnected "},
-    {"query", field_not_built},
+    {"query", read_query},
+    {"query_port", read_query_port, "port "},
+    {"sdk", read_players_sdk},
     {0},
 };
 
@@ -238,6 +286,14 @@ bool players_key_read(struct reading *reading, struct field field)
                           "counting players takes both `joined` and `left`; add `%s`",
                           launch->players.left == NULL ? "left" : "joined");
     return true;
+}
+
+bool health_timeout_key_read(struct reading *reading, struct field field)
+{
+    int64_t *timeout_ms = &reading->profile->launch.health_timeout_ms;
+    *timeout_ms = 0;
+    return field_is_one_of(field, "never off none 0 0s ") ||
+           field_duration_within(reading, field, SECOND_MS, DAY_MS, timeout_ms);
 }
 
 static bool read_signal(struct reading *reading, struct field field)

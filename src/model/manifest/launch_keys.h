@@ -9,4 +9,5 @@ void launch_keys_set_defaults(struct reading *reading);
 bool ports_key_read(struct reading *reading, struct field field);
 bool ready_key_read(struct reading *reading, struct field field);
 bool players_key_read(struct reading *reading, struct field field);
+bool health_timeout_key_read(struct reading *reading, struct field field);
 bool stop_key_read(struct reading *reading, struct field field);

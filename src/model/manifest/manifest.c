@@ -7,10 +7,13 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/manifest/access_keys.h"
 #include "model/manifest/command.h"
 #include "model/manifest/encoding.h"
 #include "model/manifest/env.h"
+#include "model/manifest/hook_keys.h"
 #include "model/manifest/launch_keys.h"
+#include "model/manifest/login_keys.h"
 #include "model/manifest/syntax_error.h"
 #include "model/manifest/variables.h"
 #include "model/names.h"
@@ -18,6 +21,7 @@
 enum {
     PROFILES_MAX = 256,
     SERVERS_MAX = 1000 * 1000,
+    ROOMS_PER_SERVER_MAX = 10 * 1000,
     DEFAULT_MAX_SERVERS = 1000,
     DEFAULT_QUEUE_TIMEOUT_MS = MINUTE_MS,
     DEFAULT_IDLE_TIMEOUT_MS = 5 * MINUTE_MS,
@@ -83,9 +87,8 @@ static bool read_drain_timeout(struct reading *reading, struct field field)
 
 static bool read_rooms_per_server(struct reading *reading, struct field field)
 {
-    uint32_t count;
-    return field_count(reading, field, 1, SERVERS_MAX, &count) &&
-           (count == 1 || field_value_not_built(reading, field));
+    return field_count(reading, field, 1, ROOMS_PER_SERVER_MAX,
+                       &reading->manifest->rooms_per_server);
 }
 
 /* For a key of which only the default, the first choice, is built. */
@@ -205,11 +208,48 @@ static const struct key manifest_keys[] = {
     {"idle_timeout", read_idle_timeout},
     {"max_lifetime", read_max_lifetime},
     {"drain_timeout", read_drain_timeout},
+    {"health_timeout", health_timeout_key_read, "health liveness "},
     {"stop", stop_key_read},
+    {"tickets", tickets_key_read},
+    {"matches", matches_key_read},
+    {"access", access_key_read, "permissions limits "},
+    {"login", login_key_read, "auth authentication "},
+    {"hooks", hooks_key_read, "webhooks webhook "},
     /* Last, since each starts as a copy of the top level. */
     {"profiles", read_profiles},
     {0},
 };
+
+/* What keys of the top level ask of every profile. */
+static bool check_profile(struct reading *reading, struct field root, const struct profile *profile)
+{
+    const struct launch *launch = &profile->launch;
+    if (launch->ready.type == READY_QUERY && launch->players.query == QUERY_NONE)
+        return field_fail(reading, field_member(reading, root, "ready"),
+                          "`type: query` needs a protocol, like `players: {query: a2s}`");
+    if (reading->manifest->rooms_per_server > 1 && profile->uses_room)
+        return field_fail(reading, field_member(reading, root, "rooms_per_server"),
+                          "`rooms_per_server` above 1 cannot go with ${%s}, because a server is "
+                          "given more rooms after it has started; have the game learn them from "
+                          "its SDK or from the file that $LODGE_ROOMS_FILE names instead",
+                          profile->uses_room_config ? "ROOM_CONFIG" : "ROOM");
+    return true;
+}
+
+static void warn_of_shared_counts(struct reading *reading, struct field root)
+{
+    const struct manifest *manifest = reading->manifest;
+    bool counts_servers = false;
+    for (size_t i = 0; i < manifest->profile_count; i++) {
+        const struct launch *launch = &manifest->profiles[i].launch;
+        counts_servers |= launch->players.joined != NULL || launch->players.query != QUERY_NONE;
+    }
+    if (counts_servers && manifest->rooms_per_server > 1)
+        field_warn(reading, field_member(reading, root, "rooms_per_server"),
+                   "log patterns and queries count a whole server's players, so each of its rooms "
+                   "shows that count; to count each room's, report them through the SDK, with "
+                   "`players: {sdk: true}`");
+}
 
 static void warn_of_unseen_players(struct reading *reading, struct field root)
 {
@@ -228,7 +268,8 @@ static void warn_of_unseen_players(struct reading *reading, struct field root)
                                 : string_format("the profile `%s`", first);
     field_warn(reading, field_member(reading, root, "idle_timeout"),
                "Lodge cannot see the players of %s, so `idle_timeout` cannot end its empty rooms; "
-               "add `players.joined` and `players.left` log patterns, or set `idle_timeout: never`",
+               "under `players`, add `joined` and `left` log patterns, `query: a2s` or `sqp`, or "
+               "`sdk: true` if the game checks tickets; or set `idle_timeout: never`",
                whose);
 }
 
@@ -240,6 +281,8 @@ static bool read_root(struct reading *reading)
     root.line = document_line(&reading->document, root.value);
 
     launch_keys_set_defaults(reading);
+    access_keys_set_defaults(reading->manifest);
+    login_keys_set_defaults(reading->manifest);
     if (!field_read_keys(reading, root, manifest_keys))
         return false;
     if (reading->manifest->app == NULL)
@@ -251,6 +294,11 @@ static bool read_root(struct reading *reading)
                           "`command: ./server --port ${PORT}`");
     if (!finish_profile(reading, root))
         return false;
+    for (size_t i = 0; i < reading->manifest->profile_count; i++) {
+        if (!check_profile(reading, root, &reading->manifest->profiles[i]))
+            return false;
+    }
+    warn_of_shared_counts(reading, root);
     warn_of_unseen_players(reading, root);
     return true;
 }

@@ -9,6 +9,8 @@
 #include "base/heap.h"
 #include "model/launch.h"
 #include "model/manifest/access.h"
+#include "model/manifest/hooks.h"
+#include "model/manifest/login.h"
 
 #define DEFAULT_PROFILE "default"
 
@@ -46,6 +48,8 @@ struct manifest {
     int64_t ticket_lifetime_ms; /* and how long an unused seat is kept */
     int64_t roster_timeout_ms;  /* how long a match waits for its whole roster */
     struct access_rules access;
+    struct login_rules login;
+    struct hooks hooks;
 
     /* What is allowed but probably not meant, each a sentence for the person who deploys. */
     const char *const *warnings;

@@ -17,10 +17,9 @@ enum {
 };
 
 static const char *const fixed_names[] = {
-    "PORT",   "APP",         "RELEASE", "PROFILE",     "REGION",
-    "SERVER", "PUBLIC_HOST", "ROOM",    "ROOM_CONFIG", "ROOMS_FILE",
+    "PORT",        "APP",  "RELEASE",     "PROFILE",    "REGION",  "SERVER",
+    "PUBLIC_HOST", "ROOM", "ROOM_CONFIG", "ROOMS_FILE", "SDK_URL", "SDK_TOKEN",
 };
-static const char *const unbuilt_names[] = {"SDK_URL", "SDK_TOKEN"};
 
 /* "${NAME}", "$NAME", or a "${" that goes on in some other way. */
 struct reference {
@@ -128,9 +127,11 @@ static bool check_reference(struct reading *reading, struct field field, const c
                             const struct reference *reference, enum text_use use)
 {
     const char *name = reference->name;
-    if (text_index(unbuilt_names, ARRAY_LENGTH(unbuilt_names), without_prefix(name)) >= 0)
-        return field_fail(reading, field, "`${%s}` is not built yet in this version of Lodge",
-                          name);
+    if (text_starts_with(reference->start, SECRET_REFERENCE))
+        return field_fail(reading, field,
+                          "`" SECRET_REFERENCE "NAME}` in `%s` is not built yet in this version of "
+                          "Lodge; secrets serve only `login` so far",
+                          field.path);
     if (reference->is_closed && use == USE_PROGRAM && names_room(name))
         return field_fail(reading, field,
                           "`${%s}` cannot be part of the program's path, or callers could choose "

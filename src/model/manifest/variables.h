@@ -3,6 +3,9 @@
 
 #include "model/manifest/field.h"
 
+/* How a reference to one of the app's secrets starts. */
+#define SECRET_REFERENCE "${secret."
+
 enum {
     /* Linux starts no program with an argument or a variable above 128 KiB. */
     ARGUMENT_MAX_BYTES = 100 * 1024,

@@ -1,0 +1,209 @@
+#include "model/manifest/login_keys.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "model/manifest/hook_keys.h"
+#include "model/manifest/variables.h"
+#include "model/names.h"
+
+#define STEAM_URL "https://partner.steam-api.com"
+
+enum {
+    DEFAULT_TOKEN_LIFETIME_MS = DAY_MS,
+    TOKEN_MAX_LIFETIME_DAYS = 365,
+};
+
+const char *const jwt_algorithm_names[] = {
+    [JWT_RS256] = "RS256", [JWT_RS384] = "RS384", [JWT_RS512] = "RS512", [JWT_PS256] = "PS256",
+    [JWT_ES256] = "ES256", [JWT_ES384] = "ES384", [JWT_EDDSA] = "EdDSA", [JWT_HS256] = "HS256",
+};
+
+void login_keys_set_defaults(struct manifest *manifest)
+{
+    manifest->login = (struct login_rules){
+        .allows_guests = true,
+        .token_lifetime_ms = DEFAULT_TOKEN_LIFETIME_MS,
+        .steam = {.url = STEAM_URL},
+        .jwt = {.player_claim = "sub", .nickname_claim = "name"},
+    };
+}
+
+/* No message repeats the value, which may be the secret itself. */
+static bool read_secret_name(struct reading *reading, struct field field, const char **name)
+{
+    const char *text;
+    if (!field_text(reading, field, &text))
+        return false;
+    if (!text_starts_with(text, SECRET_REFERENCE) || !text_ends_with(text, "}"))
+        return field_fail(reading, field,
+                          "`%s` cannot be written here, as games and backend tokens can read the "
+                          "manifest; store it with `lodge secret set %s NAME`, and write "
+                          "\"" SECRET_REFERENCE "NAME}\"",
+                          field.path,
+                          reading->manifest->app == NULL ? "APP" : reading->manifest->app);
+    text += strlen(SECRET_REFERENCE);
+    *name = arena_string_bytes(&reading->manifest->arena, text, strlen(text) - 1);
+    return name_check("secret", *name, reading->err) || field_blame(reading, field);
+}
+
+static bool read_steam_app_id(struct reading *reading, struct field field)
+{
+    return field_count(reading, field, 1, UINT32_MAX, &reading->manifest->login.steam.app_id);
+}
+
+static bool read_steam_key(struct reading *reading, struct field field)
+{
+    return read_secret_name(reading, field, &reading->manifest->login.steam.key_name);
+}
+
+static bool read_steam_identity(struct reading *reading, struct field field)
+{
+    return field_text(reading, field, &reading->manifest->login.steam.identity);
+}
+
+static bool read_steam_url(struct reading *reading, struct field field)
+{
+    const char **url = &reading->manifest->login.steam.url;
+    if (!url_read(reading, field, url))
+        return false;
+    if (text_ends_with(*url, "/"))
+        *url = arena_string_bytes(&reading->manifest->arena, *url, strlen(*url) - 1);
+    return strpbrk(*url, "?#") == NULL ||
+           field_fail(reading, field, "`%s` cannot have a query; it stands for " STEAM_URL,
+                      field.path);
+}
+
+static bool read_steam(struct reading *reading, struct field field)
+{
+    static const struct key keys[] = {
+        {"app_id", read_steam_app_id, "app id "},
+        {"key", read_steam_key, "api_key web_api_key publisher_key secret "},
+        {"identity", read_steam_identity},
+        {"url", read_steam_url},
+        {0},
+    };
+
+    const struct steam_login *steam = &reading->manifest->login.steam;
+    return field_read_keys(reading, field, keys) &&
+           ((steam->app_id != 0 && steam->key_name != NULL) ||
+            field_fail(reading, field,
+                       "`%s` needs `app_id` and `key`, like {app_id: 480, key: "
+                       "\"" SECRET_REFERENCE "STEAM_KEY}\"}",
+                       field.path));
+}
+
+static bool read_jwks_url(struct reading *reading, struct field field)
+{
+    return url_read(reading, field, &reading->manifest->login.jwt.jwks_url);
+}
+
+static bool read_public_key(struct reading *reading, struct field field)
+{
+    const char **pem = &reading->manifest->login.jwt.public_key;
+    if (!field_text(reading, field, pem))
+        return false;
+    if (strstr(*pem, "PRIVATE KEY-----") != NULL)
+        return field_fail(reading, field,
+                          "`%s` is a private key, and games can read the manifest; give its public "
+                          "half, which `openssl pkey -pubout` prints",
+                          field.path);
+    return strstr(*pem, "-----BEGIN ") != NULL ||
+           field_fail(reading, field, "`%s` must be PEM, from -----BEGIN PUBLIC KEY----- on",
+                      field.path);
+}
+
+static bool read_jwt_secret(struct reading *reading, struct field field)
+{
+    return read_secret_name(reading, field, &reading->manifest->login.jwt.secret_name);
+}
+
+static bool read_algorithm(struct reading *reading, struct field field)
+{
+    struct jwt_login *jwt = &reading->manifest->login.jwt;
+    size_t choice;
+    if (!field_choice(reading, field, jwt_algorithm_names + JWT_RS256, JWT_HS256, &choice))
+        return false;
+    jwt->algorithm = (enum jwt_algorithm)(JWT_RS256 + choice);
+    return (jwt->algorithm == JWT_HS256) == (jwt->secret_name != NULL) ||
+           field_fail(reading, field,
+                      "`%s`: HS256 goes with `secret`, and the others with `jwks_url` or "
+                      "`public_key`",
+                      field.path);
+}
+
+static bool read_issuer(struct reading *reading, struct field field)
+{
+    return field_text(reading, field, &reading->manifest->login.jwt.issuer);
+}
+
+static bool read_audience(struct reading *reading, struct field field)
+{
+    return field_text(reading, field, &reading->manifest->login.jwt.audience);
+}
+
+static bool read_player_claim(struct reading *reading, struct field field)
+{
+    return field_text(reading, field, &reading->manifest->login.jwt.player_claim);
+}
+
+static bool read_nickname_claim(struct reading *reading, struct field field)
+{
+    return field_text(reading, field, &reading->manifest->login.jwt.nickname_claim);
+}
+
+static bool read_jwt(struct reading *reading, struct field field)
+{
+    static const struct key keys[] = {
+        {"jwks_url", read_jwks_url, "jwks jwks_uri url "},
+        {"public_key", read_public_key, "key pem "},
+        {"secret", read_jwt_secret},
+        {"algorithm", read_algorithm, "alg "},
+        {"issuer", read_issuer, "iss "},
+        {"audience", read_audience, "aud "},
+        {"player_claim", read_player_claim},
+        {"nickname_claim", read_nickname_claim},
+        {0},
+    };
+
+    struct jwt_login *jwt = &reading->manifest->login.jwt;
+    if (!field_read_keys(reading, field, keys))
+        return false;
+    if ((jwt->jwks_url != NULL) + (jwt->public_key != NULL) + (jwt->secret_name != NULL) != 1)
+        return field_fail(reading, field,
+                          "`%s` needs exactly one of `jwks_url`, `public_key` and `secret`",
+                          field.path);
+    if (jwt->jwks_url != NULL && jwt->audience == NULL)
+        field_warn(reading, field,
+                   "`%s` has no `audience`, so a token that those keys signed for any other "
+                   "service logs in too",
+                   field.path);
+    jwt->is_on = true;
+    return true;
+}
+
+static bool read_guests(struct reading *reading, struct field field)
+{
+    return field_bool(reading, field, &reading->manifest->login.allows_guests);
+}
+
+static bool read_token_lifetime(struct reading *reading, struct field field)
+{
+    return field_duration_within(reading, field, SECOND_MS,
+                                 (int64_t)TOKEN_MAX_LIFETIME_DAYS * DAY_MS,
+                                 &reading->manifest->login.token_lifetime_ms);
+}
+
+bool login_key_read(struct reading *reading, struct field field)
+{
+    static const struct key keys[] = {
+        {"guests", read_guests, "anonymous "},
+        {"token_lifetime", read_token_lifetime, "lifetime ttl "},
+        {"steam", read_steam},
+        {"jwt", read_jwt, "oidc jwks "},
+        {"hook", login_hook_key_read, "webhook url "},
+        {0},
+    };
+    return field_read_keys(reading, field, keys);
+}
