@@ -25,6 +25,12 @@ packages_for_tests() {
     packages_for_node
     echo libcmocka-dev bzip2 curl iproute2 util-linux xz-utils zip zstd
     echo ddnet-server minetest minetest-server openttd openttd-opengfx
+    echo g++ mono-mcs libmono-system-net-http4.0-cil
+}
+
+packages_for_bench() {
+    packages_for_build
+    echo curl nginx-light wrk
 }
 
 packages_for_lint() {
