@@ -1,6 +1,7 @@
 #include "cluster/server.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "model/folder/server_log.h"
 #include "model/message.h"
 
@@ -68,18 +69,20 @@ void server_attach_keeper(struct server *server, struct link *link)
     send_wanted(server);
 }
 
-/* The rest of a record never changes. */
+static void write_without_revision(struct buffer *out, struct observed observed)
+{
+    observed.revision = 0;
+    observed_write(out, NULL, &observed);
+}
+
+/* Compared as they are sent, so that no field, old or new, can be overlooked. */
 static bool has_news(const struct observed *before, const struct observed *after)
 {
-    if (before->state != after->state || before->pid != after->pid ||
-        before->room_count != after->room_count)
-        return true;
-    for (size_t i = 0; i < after->room_count; i++) {
-        if (before->rooms[i].run != after->rooms[i].run ||
-            before->rooms[i].players != after->rooms[i].players)
-            return true;
-    }
-    return false;
+    auto_buffer struct buffer before_text = {0};
+    auto_buffer struct buffer after_text = {0};
+    write_without_revision(&before_text, *before);
+    write_without_revision(&after_text, *after);
+    return !text_equal(before_text.data, after_text.data);
 }
 
 static void move_arena(struct arena *to, struct arena *from)

@@ -1,10 +1,13 @@
 lodge_library(keeper SOURCES
-    console.c game.c keeper.c lines.c pattern.c players.c processes.c rooms_file.c stop.c uplink.c
-    variables.c verdict.c watch.c
+    console.c game.c health.c keeper.c lines.c pattern.c players.c processes.c signals.c stop.c
+    uplink.c variables.c verdict.c watch.c
     command/command.c command/missing.c command/program.c
+    query/packets.c query/query.c
     ready/binding.c ready/holders.c ready/probe.c ready/readiness.c ready/sockets.c
+    rooms/admission.c rooms/hosting.c rooms/members.c rooms/rooms.c rooms/rooms_file.c
     sandbox/copy.c sandbox/landlock.c sandbox/mounts.c sandbox/overlay.c sandbox/place.c
     sandbox/sandbox.c
+    sdk/routes.c sdk/sdk.c sdk/watchers.c
     LINKS lodge_folder lodge_net)
 
 add_executable(lodge-keeper main.c)
@@ -18,9 +21,9 @@ else()
     target_link_libraries(lodge-keeper PRIVATE -static lodge_keeper lodge_folder lodge_net
         lodge_model lodge_base ${LIBUV_ARCHIVE} ${JANSSON_ARCHIVE} ${SODIUM_ARCHIVE}
         Threads::Threads m)
-    # libuv refers to glibc's name service, which a static program cannot load. The keeper dials a
-    # Unix socket and looks up no name, so that is left out.
-    foreach(function getaddrinfo getpwuid_r getgrgid_r)
+    # libuv refers to glibc's user database, which a static program cannot load. The keeper never
+    # asks libuv about users, so that is left out.
+    foreach(function getpwuid_r getgrgid_r)
         target_link_options(lodge-keeper PRIVATE LINKER:--wrap=${function},--defsym=__wrap_${function}=abort)
     endforeach()
 endif()

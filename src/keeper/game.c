@@ -4,14 +4,22 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/units.h"
 #include "keeper/command/command.h"
 #include "keeper/sandbox/sandbox.h"
-#include "keeper/variables.h"
+#include "keeper/verdict.h"
+
+enum {
+    /* As in a login shell. With more, select() can overrun its sets, and a program that closes
+     * every possible descriptor takes minutes. A game may raise it, up to the hard limit. */
+    GAME_DESCRIPTORS = 1024,
+};
 
 void game_init(struct game *game, uv_loop_t *loop, const struct game_options *options)
 {
@@ -21,6 +29,15 @@ void game_init(struct game *game, uv_loop_t *loop, const struct game_options *op
     };
     uv_timer_init(loop, &game->stop_timer);
     game->stop_timer.data = game;
+}
+
+static void lower_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = MIN(limit.rlim_max, GAME_DESCRIPTORS);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
 }
 
 /* Runs in the forked process, which may do anything since the keeper has one thread. It returns
@@ -43,10 +60,11 @@ static bool become_game(const struct game_options *options, pid_t keeper, struct
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    lower_descriptor_limit();
 
     auto_arena struct arena arena = {0};
     struct invocation invocation =
-        variables_apply(&arena, options->start, options->place, getenv("PATH"));
+        variables_apply(&arena, options->start, options->place, options->sdk, getenv("PATH"));
     return command_execute(&invocation, err);
 }
 
@@ -169,6 +187,22 @@ void game_reap(struct game *game)
         game->options.on_exit(game->options.context);
         carry_out(game, stop_leftovers(&game->stop, clock_monotonic_ms(), game->grace_ms));
     }
+}
+
+struct ending game_ending(const struct game *game, struct arena *arena, struct ending cause,
+                          bool was_ready, const char *log_tail)
+{
+    if (game->has_failure && cause.reason == END_NONE)
+        return (struct ending){END_START_FAILED, game->failure.message};
+    if (game->has_failure || !game->has_exited)
+        return cause;
+    if (cause.reason == END_NONE)
+        return verdict_of_exit(arena, game->status, was_ready, log_tail);
+
+    if (cause.reason == END_REQUESTED && game->is_killed)
+        cause.message = arena_format(arena, "%s, and was killed after its grace of %s",
+                                     cause.message, duration_text(game->grace_ms).text);
+    return verdict_with_status(cause, game->status);
 }
 
 void game_close(struct game *game)

@@ -5,10 +5,12 @@
 #include "keeper/processes.h"
 #include "keeper/sandbox/place.h"
 #include "keeper/stop.h"
+#include "keeper/variables.h"
 
 struct game_options {
     const struct start_file *start;
     const struct place *place;
+    const struct sdk_access *sdk;
     struct console *console;
 
     void (*on_running)(void *context); /* its command has been executed */
@@ -40,4 +42,8 @@ bool game_start(struct game *game, struct error *err);
 void game_stop(struct game *game);
 /* For each SIGCHLD. */
 void game_reap(struct game *game);
+/* Why it ended, once it has gone. `cause` is set if we ended it. The message lives in `arena`, or
+ * as long as `game` and `cause`. */
+struct ending game_ending(const struct game *game, struct arena *arena, struct ending cause,
+                          bool was_ready, const char *log_tail);
 void game_close(struct game *game);

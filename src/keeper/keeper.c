@@ -1,99 +1,95 @@
-/* Invariants:
- * - observed.state only moves forward, and lists no room that the rooms file lacks.
+/* Joins the keeper's parts, and moves the server from starting to gone.
+ *
+ * Invariants:
+ * - The state only moves forward, and no open room is reported that the rooms file lacks.
  * - The first cause of an ending stands: a game that crashed was not "requested" by a later stop,
  *   and one that we asked to stop has not crashed.
- * - While the game is ready and quiet and the link is up, no timer is set.
+ * - While the game is ready and quiet and the link is up, no timer is set, but for those of the
+ *   queries, health pings and confirmations that the game itself has chosen.
  */
 #include "keeper/keeper.h"
 
 #include <malloc.h>
-#include <signal.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
-#include "base/clock.h"
 #include "base/units.h"
 #include "keeper/game.h"
+#include "keeper/health.h"
 #include "keeper/players.h"
 #include "keeper/ready/readiness.h"
-#include "keeper/rooms_file.h"
+#include "keeper/sdk/sdk.h"
+#include "keeper/signals.h"
 #include "keeper/uplink.h"
-#include "keeper/verdict.h"
 
 enum {
     /* A game that failed to start has nothing to save, and a deploy may be waiting for the news. */
     FAILED_START_MAX_GRACE_MS = 2 * SECOND_MS,
-    ROOMS_RETRY_MS = 500,
 };
 
 struct keeper {
     const struct start_file *start;
     struct arena arena;
     uv_loop_t loop;
-    struct watch *signals;
+    struct signals signals;
     struct uplink uplink;
     struct place place;
     struct console console;
     struct game game;
     struct readiness readiness;
-    struct players players;
+    struct hosting hosting;
+    struct sdk sdk;
+    struct query query;
+    struct health pings;
+    struct health answers;
 
-    struct wanted wanted;
-    struct arena wanted_arena;
-    int64_t wanted_at_ms; /* wall clock */
-    uv_timer_t rooms_retry_timer;
-
-    struct observed observed;
-    struct observed_room *rooms;
-    bool was_ready;
-    struct ending cause; /* set if we ended the game */
+    struct players logged_players;
+    int32_t queried_players;
+    enum observed_state state;
+    struct ending end; /* until it is gone, set only if we ended the game */
+    const char *log_tail;
 };
 
-static void count_players_in_rooms(struct keeper *keeper)
+static struct observed observe(struct arena *arena, void *context)
 {
-    /* A log does not say which room a player is in, so each is as busy as the whole server. */
-    for (size_t i = 0; i < keeper->observed.room_count; i++)
-        keeper->rooms[i].players = keeper->players.count;
+    struct keeper *keeper = context;
+    const struct start_file *start = keeper->start;
+    struct observed observed = {
+        .server = start->wanted.server,
+        .revision = keeper->uplink.revision + 1,
+        .state = keeper->state,
+        .pid = keeper->game.pid,
+        .app = start->wanted.app,
+        .release = start->wanted.release,
+        .profile = start->wanted.profile,
+        .host = start->public_host,
+        .ports = start->ports,
+        .end = keeper->end,
+        .log_tail = keeper->log_tail,
+    };
+    rooms_observe(&keeper->hosting.rooms, &observed, arena,
+                  MAX(keeper->logged_players.count, keeper->queried_players), clock_monotonic_ms());
+    return observed;
 }
 
-static bool hand_over_rooms(struct keeper *keeper, struct error *err)
+static void enter_state(struct keeper *keeper, enum observed_state state)
 {
-    const struct wanted *wanted = &keeper->wanted;
-    if (!rooms_file_write(keeper->place.rooms_fd, wanted, keeper->wanted_at_ms, err))
-        return false;
-
-    keeper->rooms = memory_resize(keeper->rooms, wanted->room_count + 1, sizeof(*keeper->rooms));
-    for (size_t i = 0; i < wanted->room_count; i++)
-        keeper->rooms[i].run = wanted->rooms[i].run;
-    keeper->observed.rooms = keeper->rooms;
-    keeper->observed.room_count = wanted->room_count;
-    count_players_in_rooms(keeper);
-    return true;
-}
-
-static void update_rooms(uv_timer_t *retry_timer)
-{
-    struct keeper *keeper = retry_timer->data;
-    struct error err;
-    if (hand_over_rooms(keeper, &err)) {
-        uv_timer_stop(retry_timer);
-        uplink_report(&keeper->uplink);
-    } else if (!uv_is_active((uv_handle_t *)retry_timer)) {
-        console_note(&keeper->console, "%s; trying until it works", err.message);
-        uv_timer_start(retry_timer, update_rooms, ROOMS_RETRY_MS, ROOMS_RETRY_MS);
-    }
+    keeper->state = state;
+    health_enforce(&keeper->pings, state == OBSERVED_READY);
+    health_enforce(&keeper->answers, state == OBSERVED_READY);
+    hosting_publish(&keeper->hosting);
+    uplink_report(&keeper->uplink);
 }
 
 /* False if it was stopping already. */
 static bool enter_stopping(struct keeper *keeper, bool has_failed_to_start)
 {
-    if (keeper->observed.state >= OBSERVED_STOPPING)
+    if (keeper->state >= OBSERVED_STOPPING)
         return false;
     if (has_failed_to_start)
         keeper->game.grace_ms = MIN(keeper->game.grace_ms, FAILED_START_MAX_GRACE_MS);
     readiness_cancel(&keeper->readiness);
-    keeper->observed.state = OBSERVED_STOPPING;
-    uplink_report(&keeper->uplink);
+    query_cancel(&keeper->query);
+    rooms_mark_stopping(&keeper->hosting.rooms);
+    enter_state(keeper, OBSERVED_STOPPING);
     return true;
 }
 
@@ -101,49 +97,94 @@ static void stop_game(struct keeper *keeper, enum end_reason reason, const char 
 {
     if (!enter_stopping(keeper, reason == END_START_FAILED))
         return;
-    keeper->cause = (struct ending){reason, arena_string(&keeper->arena, message)};
+    keeper->end = (struct ending){reason, arena_string(&keeper->arena, message)};
     game_stop(&keeper->game);
+}
+
+static void stop_as_unhealthy(struct keeper *keeper, const char *what)
+{
+    auto_free char *message =
+        string_format("the game %s for %s (`health_timeout`), so it was stopped", what,
+                      duration_text(keeper->start->wanted.launch->health_timeout_ms).text);
+    stop_game(keeper, END_UNHEALTHY, message);
+}
+
+static void on_pings_stopped(void *context)
+{
+    stop_as_unhealthy(context, "sent no health ping");
+}
+
+static void on_answers_stopped(void *context)
+{
+    stop_as_unhealthy(context, "answered no query");
+}
+
+static void on_never_ready(const char *why, void *context)
+{
+    stop_game(context, END_START_FAILED, why);
+}
+
+static void on_stop_signal(void *context)
+{
+    stop_game(context, END_REQUESTED, "the server's keeper was told to stop by a signal");
 }
 
 static void on_wanted(const struct wanted *wanted, struct arena *arena, void *context)
 {
     struct keeper *keeper = context;
     /* Nothing follows a stop, so no stop is out of date. */
-    if (wanted->state != WANTED_RUNNING) {
+    if (wanted->state != WANTED_RUNNING)
         stop_game(keeper, END_REQUESTED, "the server was asked to stop");
-    } else if (wanted->revision > keeper->wanted.revision) {
-        arena_fini(&keeper->wanted_arena);
-        keeper->wanted_arena = *arena;
-        *arena = (struct arena){0};
-        keeper->wanted = *wanted;
-        keeper->wanted_at_ms = clock_wall_ms();
-        update_rooms(&keeper->rooms_retry_timer);
-    }
+    else if (keeper->state != OBSERVED_GONE && hosting_follow(&keeper->hosting, wanted, arena))
+        uplink_report(&keeper->uplink);
+}
+
+static void on_rooms_changed(void *context)
+{
+    struct keeper *keeper = context;
+    sdk_announce(&keeper->sdk);
+    uplink_report_soon(&keeper->uplink);
 }
 
 static bool on_line(const struct line *line, void *context)
 {
     struct keeper *keeper = context;
     readiness_read_line(&keeper->readiness, line);
-    if (!players_read_line(&keeper->players, line))
+    if (!players_read_line(&keeper->logged_players, line))
         return false;
-    count_players_in_rooms(keeper);
     uplink_report_soon(&keeper->uplink);
     return true;
+}
+
+static void on_answer(int32_t players, void *context)
+{
+    struct keeper *keeper = context;
+    if (players != keeper->queried_players)
+        uplink_report_soon(&keeper->uplink);
+    keeper->queried_players = players;
+    health_hear(&keeper->answers);
+    readiness_hear_query(&keeper->readiness);
+}
+
+static void on_ping(void *context)
+{
+    struct keeper *keeper = context;
+    health_hear(&keeper->pings);
+}
+
+static void on_said_ready(void *context)
+{
+    struct keeper *keeper = context;
+    readiness_hear_sdk(&keeper->readiness);
 }
 
 static void on_ready(void *context)
 {
     struct keeper *keeper = context;
-    keeper->was_ready = true;
-    keeper->observed.state = OBSERVED_READY;
-    uplink_report(&keeper->uplink);
+    rooms_mark_ready(&keeper->hosting.rooms, clock_monotonic_ms());
+    enter_state(keeper, OBSERVED_READY);
+    query_begin(&keeper->query);
     malloc_trim(0);
-}
-
-static void on_never_ready(const char *why, void *context)
-{
-    stop_game(context, END_START_FAILED, why);
 }
 
 static void on_running(void *context)
@@ -152,110 +193,85 @@ static void on_running(void *context)
     readiness_begin(&keeper->readiness);
 }
 
+static void on_child(void *context)
+{
+    struct keeper *keeper = context;
+    game_reap(&keeper->game);
+}
+
 static void on_first_exit(void *context)
 {
     struct keeper *keeper = context;
-    enter_stopping(keeper, !keeper->was_ready);
+    enter_stopping(keeper, !keeper->hosting.rooms.is_ready);
 }
 
-static struct ending choose_ending(struct keeper *keeper, const char *log_tail)
+static void close_parts(struct keeper *keeper)
 {
-    const struct game *game = &keeper->game;
-    struct ending cause = keeper->cause;
-    if (game->has_failure && cause.reason == END_NONE)
-        return (struct ending){END_START_FAILED, game->failure.message};
-    if (game->has_failure || !game->has_exited)
-        return cause;
-    if (cause.reason == END_NONE)
-        return verdict_of_exit(&keeper->arena, game->status, keeper->was_ready, log_tail);
-
-    if (cause.reason == END_REQUESTED && game->is_killed)
-        cause.message = arena_format(&keeper->arena, "%s, and was killed after its grace of %s",
-                                     cause.message, duration_text(game->grace_ms).text);
-    return verdict_with_status(cause, game->status);
+    signals_close(&keeper->signals);
+    sdk_close(&keeper->sdk);
+    hosting_close(&keeper->hosting);
+    health_close(&keeper->pings);
+    health_close(&keeper->answers);
+    query_close(&keeper->query);
+    readiness_close(&keeper->readiness);
+    game_close(&keeper->game);
+    console_close(&keeper->console);
 }
 
 static void on_gone(void *context)
 {
     struct keeper *keeper = context;
-    watch_close(&keeper->signals);
-    uv_close((uv_handle_t *)&keeper->rooms_retry_timer, NULL);
-    readiness_close(&keeper->readiness);
-    game_close(&keeper->game);
-    console_close(&keeper->console);
+    close_parts(keeper);
 
     auto_buffer struct buffer tail = {0};
     server_log_tail(&tail, KEEPER_FOLDER_FD, LOG_TAIL_MAX_BYTES);
-    keeper->observed.state = OBSERVED_GONE;
-    keeper->observed.revision++;
-    keeper->observed.log_tail = arena_string(&keeper->arena, buffer_text(&tail));
-    keeper->observed.end = choose_ending(keeper, keeper->observed.log_tail);
+    keeper->state = OBSERVED_GONE;
+    keeper->log_tail = arena_string(&keeper->arena, buffer_text(&tail));
+    keeper->end = game_ending(&keeper->game, &keeper->arena, keeper->end,
+                              keeper->hosting.rooms.is_ready, keeper->log_tail);
 
+    struct observed last = observe(&keeper->arena, keeper);
     struct error ignored;
-    bool is_on_disk = exit_file_write(KEEPER_FOLDER_FD, &keeper->observed, &ignored);
+    bool is_on_disk = exit_file_write(KEEPER_FOLDER_FD, &last, &ignored);
     uplink_close(&keeper->uplink, !is_on_disk);
-}
-
-static void on_signal(void *context)
-{
-    struct keeper *keeper = context;
-    struct signalfd_siginfo info;
-    if (read(watch_fd(keeper->signals), &info, sizeof(info)) != sizeof(info))
-        return;
-    if (info.ssi_signo == SIGCHLD)
-        game_reap(&keeper->game);
-    else if (info.ssi_signo == SIGTERM || info.ssi_signo == SIGINT)
-        stop_game(keeper, END_REQUESTED, "the server's keeper was told to stop by a signal");
-}
-
-static bool watch_signals(struct keeper *keeper, struct error *err)
-{
-    static const int caught[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGXFSZ};
-    sigset_t set;
-    sigemptyset(&set);
-    for (size_t i = 0; i < ARRAY_LENGTH(caught); i++)
-        sigaddset(&set, caught[i]);
-    sigprocmask(SIG_BLOCK, &set, NULL);
-
-    int fd = signalfd(-1, &set, SFD_CLOEXEC);
-    if (fd < 0)
-        return error_errno(err, "watch for signals");
-    keeper->signals = watch_take(&keeper->loop, fd, UV_READABLE, on_signal, keeper);
-    return true;
 }
 
 static void init_parts(struct keeper *keeper)
 {
-    uv_timer_init(&keeper->loop, &keeper->rooms_retry_timer);
-    keeper->rooms_retry_timer.data = keeper;
-    console_init(&keeper->console, &keeper->loop, KEEPER_FOLDER_FD, on_line, keeper);
-    readiness_init(&keeper->readiness, &keeper->loop, keeper->start, on_ready, on_never_ready,
+    uv_loop_t *loop = &keeper->loop;
+    const struct start_file *start = keeper->start;
+    int64_t health_timeout_ms = start->wanted.launch->health_timeout_ms;
+    console_init(&keeper->console, loop, KEEPER_FOLDER_FD, on_line, keeper);
+    hosting_init(&keeper->hosting, loop, start, &keeper->console, on_rooms_changed, keeper);
+    sdk_init(&keeper->sdk, loop,
+             &(struct sdk_options){start, &keeper->hosting, on_said_ready, on_ping, keeper});
+    query_init(&keeper->query, loop, start, on_answer, keeper);
+    health_init(&keeper->pings, loop, health_timeout_ms, on_pings_stopped, keeper);
+    health_init(&keeper->answers, loop, health_timeout_ms, on_answers_stopped, keeper);
+    readiness_init(&keeper->readiness, loop, start, &keeper->query, on_ready, on_never_ready,
                    keeper);
     struct game_options options = {
-        .start = keeper->start,
+        .start = start,
         .place = &keeper->place,
+        .sdk = &keeper->sdk.access,
         .console = &keeper->console,
         .on_running = on_running,
         .on_exit = on_first_exit,
         .on_gone = on_gone,
         .context = keeper,
     };
-    game_init(&keeper->game, &keeper->loop, &options);
+    game_init(&keeper->game, loop, &options);
 }
 
-static void start_game(struct keeper *keeper)
+static bool start_game(struct keeper *keeper, struct error *err)
 {
     const struct start_file *start = keeper->start;
-    struct error err;
-    if (place_open(&keeper->place, &keeper->arena, start, &err) &&
-        players_init(&keeper->players, start->wanted.launch, &err) &&
-        readiness_prepare(&keeper->readiness, &err) && hand_over_rooms(keeper, &err) &&
-        console_open(&keeper->console, start->uid, &err) && game_start(&keeper->game, &err)) {
-        keeper->observed.pid = keeper->game.pid;
-        return;
-    }
-    keeper->cause = (struct ending){END_START_FAILED, arena_string(&keeper->arena, err.message)};
-    on_gone(keeper);
+    return place_open(&keeper->place, &keeper->arena, start, err) &&
+           players_init(&keeper->logged_players, start->wanted.launch, err) &&
+           readiness_prepare(&keeper->readiness, err) &&
+           hosting_open(&keeper->hosting, keeper->place.rooms_fd, err) &&
+           sdk_open(&keeper->sdk, err) && console_open(&keeper->console, start->uid, err) &&
+           game_start(&keeper->game, err);
 }
 
 static void keeper_fini(struct keeper *keeper)
@@ -263,9 +279,8 @@ static void keeper_fini(struct keeper *keeper)
     uv_loop_close(&keeper->loop);
     uplink_fini(&keeper->uplink);
     place_close(&keeper->place);
-    players_fini(&keeper->players);
-    free(keeper->rooms);
-    arena_fini(&keeper->wanted_arena);
+    players_fini(&keeper->logged_players);
+    hosting_fini(&keeper->hosting);
     arena_fini(&keeper->arena);
 }
 
@@ -273,25 +288,25 @@ bool keeper_run(const struct start_file *start, struct error *err)
 {
     struct keeper keeper = {
         .start = start,
-        .wanted = start->wanted,
-        .wanted_at_ms = clock_wall_ms(),
-        .observed.server = start->wanted.server,
-        .observed.app = start->wanted.app,
-        .observed.release = start->wanted.release,
-        .observed.profile = start->wanted.profile,
-        .observed.host = start->public_host,
-        .observed.ports = start->ports,
+        .signals = {on_child, on_stop_signal, &keeper},
+        .logged_players.count = PLAYERS_UNKNOWN,
+        .queried_players = PLAYERS_UNKNOWN,
     };
     int result = uv_loop_init(&keeper.loop);
     if (result < 0)
         return error_set(err, "make a loop: %s", uv_strerror(result));
     /* Before the game starts: its sandbox hides the socket's folder from the keeper too. */
-    if (!watch_signals(&keeper, err) || !uplink_open(&keeper.uplink, &keeper.loop, start,
-                                                     &keeper.observed, on_wanted, &keeper, err))
+    if (!signals_open(&keeper.signals, &keeper.loop, err) ||
+        !uplink_open(&keeper.uplink, &keeper.loop, start,
+                     (struct uplink_owner){on_wanted, observe, &keeper}, err))
         return false;
 
     init_parts(&keeper);
-    start_game(&keeper);
+    struct error why;
+    if (!start_game(&keeper, &why)) {
+        keeper.end = (struct ending){END_START_FAILED, why.message};
+        on_gone(&keeper);
+    }
     uv_run(&keeper.loop, UV_RUN_DEFAULT);
     keeper_fini(&keeper);
     return true;

@@ -5,7 +5,7 @@
 bool players_init(struct players *players, const struct launch *launch, struct error *err)
 {
     *players = (struct players){.count = PLAYERS_UNKNOWN};
-    if (!launch_counts_players(launch))
+    if (launch->players.joined == NULL)
         return true;
     players->count = 0;
     return pattern_init(&players->joined, launch->players.joined, err) &&

@@ -8,16 +8,24 @@
 
 enum {
     REDIAL_MAX_PAUSE_MS = 500,
-    SOON_MS = 20,
+    /* A burst of changes goes in one record, and the larger that is, the less often. */
+    SOON_MS = 3,
+    REPORTED_BYTES_PER_MS = 2048,
+    SOON_MAX_MS = 1000,
 };
 
 static bool send_observed(struct uplink *uplink)
 {
     uv_timer_stop(&uplink->soon_timer);
-    uplink->observed->revision++;
+    auto_arena struct arena arena = {0};
+    struct message message = {
+        .type = MESSAGE_OBSERVED,
+        .observed = uplink->owner.observe(&arena, uplink->owner.context),
+    };
+    message.observed.revision = ++uplink->revision;
     auto_buffer struct buffer text = {0};
-    message_write(&text,
-                  &(struct message){.type = MESSAGE_OBSERVED, .observed = *uplink->observed});
+    message_write(&text, &message);
+    uplink->record_bytes = text.length;
     return dialer_send(uplink->dialer, text.data, text.length);
 }
 
@@ -41,8 +49,8 @@ static void on_message(const char *text, size_t length, void *context)
     struct message message;
     struct error ignored;
     if (message_read(&message, &arena, text, length, &ignored) && message.type == MESSAGE_WANTED &&
-        id_equal(&message.wanted.server, &uplink->observed->server))
-        uplink->on_wanted(&message.wanted, &arena, uplink->context);
+        id_equal(&message.wanted.server, &uplink->server))
+        uplink->owner.on_wanted(&message.wanted, &arena, uplink->owner.context);
 }
 
 static void on_down(int status, const struct error *why, void *context)
@@ -51,15 +59,12 @@ static void on_down(int status, const struct error *why, void *context)
 }
 
 bool uplink_open(struct uplink *uplink, uv_loop_t *loop, const struct start_file *start,
-                 struct observed *observed,
-                 void (*on_wanted)(const struct wanted *, struct arena *, void *), void *context,
-                 struct error *err)
+                 struct uplink_owner owner, struct error *err)
 {
     *uplink = (struct uplink){
         .socket_dir_fd = open(start->socket_dir, O_PATH | O_DIRECTORY | O_CLOEXEC),
-        .observed = observed,
-        .on_wanted = on_wanted,
-        .context = context,
+        .owner = owner,
+        .server = start->wanted.server,
     };
     if (uplink->socket_dir_fd < 0)
         return error_errno(err, "open %s", start->socket_dir);
@@ -77,7 +82,7 @@ bool uplink_open(struct uplink *uplink, uv_loop_t *loop, const struct start_file
         .on_down = on_down,
         .context = uplink,
     };
-    uplink->dialer = dialer_new(loop, &options);
+    uplink->dialer = dialer_new_without_names(loop, &options);
     return true;
 }
 
@@ -93,8 +98,9 @@ static void on_soon(uv_timer_t *timer)
 
 void uplink_report_soon(struct uplink *uplink)
 {
+    size_t pause_ms = MIN(SOON_MS + uplink->record_bytes / REPORTED_BYTES_PER_MS, SOON_MAX_MS);
     if (!uv_is_active((uv_handle_t *)&uplink->soon_timer))
-        uv_timer_start(&uplink->soon_timer, on_soon, SOON_MS, 0);
+        uv_timer_start(&uplink->soon_timer, on_soon, pause_ms, 0);
 }
 
 void uplink_close(struct uplink *uplink, bool must_send)

@@ -157,7 +157,8 @@ static void make_environment(struct invocation *invocation, struct arena *arena,
 }
 
 struct invocation variables_apply(struct arena *arena, const struct start_file *start,
-                                  const struct place *place, const char *keeper_path)
+                                  const struct place *place, const struct sdk_access *sdk,
+                                  const char *keeper_path)
 {
     const struct launch *launch = start->wanted.launch;
     auto_variables struct variables own = {0};
@@ -169,6 +170,8 @@ struct invocation variables_apply(struct arena *arena, const struct start_file *
     set(&own, "SERVER", start->wanted.server.text);
     set(&own, "PUBLIC_HOST", start->public_host);
     set(&own, "ROOMS_FILE", place->rooms_file);
+    set(&own, "SDK_URL", sdk->url);
+    set(&own, "SDK_TOKEN", sdk->token.text);
 
     struct invocation invocation = {
         .arguments = arena_array(arena, char *, launch->command_count + 1),

@@ -4,6 +4,12 @@
 #include "keeper/sandbox/place.h"
 #include "model/folder/start_file.h"
 
+/* How a game reaches its SDK. */
+struct sdk_access {
+    char url[sizeof("http://127.0.0.1:65535")];
+    struct secret token;
+};
+
 struct invocation {
     char **arguments;   /* ends in NULL */
     char **environment; /* NAME=VALUE, ends in NULL */
@@ -12,4 +18,5 @@ struct invocation {
 
 /* `keeper_path` is the keeper's own PATH, or NULL. The result lives in `arena`. */
 struct invocation variables_apply(struct arena *arena, const struct start_file *start,
-                                  const struct place *place, const char *keeper_path);
+                                  const struct place *place, const struct sdk_access *sdk,
+                                  const char *keeper_path);

@@ -41,6 +41,8 @@ static bool mark_held(bool *is_own, const struct sockets *sockets, DIR *descript
 
 void holders_keep_own(struct sockets *sockets, uid_t uid)
 {
+    if (uid == 0)
+        uid = getuid();
     if (sockets->count == 0)
         return;
     auto_free bool *is_own = memory_new(sockets->count * sizeof(bool));

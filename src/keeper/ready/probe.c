@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "base/file.h"
 #include "keeper/watch.h"
 
 enum {
@@ -28,24 +27,6 @@ struct probe {
 static bool is_stream(const struct probe *probe)
 {
     return probe->options.target.protocol == IPPROTO_TCP;
-}
-
-static int connect_to_game(const struct probe *probe)
-{
-    const struct bound_socket *target = &probe->options.target;
-    struct sockaddr_in v4 = {.sin_family = AF_INET, .sin_port = htons(target->port)};
-    struct sockaddr_in6 v6 = {.sin6_family = AF_INET6, .sin6_port = v4.sin_port};
-    in_addr_t bound_v4 = address_to_v4(&target->address);
-    v4.sin_addr.s_addr = bound_v4 == INADDR_ANY ? htonl(INADDR_LOOPBACK) : bound_v4;
-    v6.sin6_addr = IN6_IS_ADDR_UNSPECIFIED(&target->address) ? in6addr_loopback : target->address;
-
-    int type = is_stream(probe) ? SOCK_STREAM : SOCK_DGRAM;
-    auto_close int fd = socket(probe->options.family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return -1;
-    int result = probe->options.family == AF_INET ? connect(fd, (struct sockaddr *)&v4, sizeof(v4))
-                                                  : connect(fd, (struct sockaddr *)&v6, sizeof(v6));
-    return result == 0 || errno == EINPROGRESS ? take_fd(&fd) : -1;
 }
 
 static void on_timer(uv_timer_t *timer);
@@ -122,7 +103,9 @@ static void on_timer(uv_timer_t *timer)
         watch_close(&probe->socket);
         probe->patience_ms *= 2;
     }
-    int fd = probe->socket == NULL ? connect_to_game(probe) : -1;
+    int fd = probe->socket == NULL
+                 ? bound_socket_connect(&probe->options.target, probe->options.family)
+                 : -1;
     if (fd >= 0)
         probe->socket = watch_take(timer->loop, fd, UV_READABLE, on_socket, probe);
 

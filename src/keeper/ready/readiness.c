@@ -1,7 +1,5 @@
 #include "keeper/ready/readiness.h"
 
-#include <unistd.h>
-
 #include "base/text.h"
 #include "base/units.h"
 #include "keeper/ready/binding.h"
@@ -21,11 +19,6 @@ static const int protocols[] = {IPPROTO_UDP, IPPROTO_TCP};
 static struct audience audience_of(const struct start_file *start)
 {
     return (struct audience){.host = start->public_host, .family = start->address_family};
-}
-
-static uid_t game_uid(const struct start_file *start)
-{
-    return start->uid == 0 ? getuid() : start->uid;
 }
 
 static void become_ready(void *context)
@@ -49,7 +42,7 @@ static bool are_ports_bound(struct sockets *own, const struct start_file *start)
                 return false;
         }
     }
-    holders_keep_own(own, game_uid(start));
+    holders_keep_own(own, start->uid);
     auto_buffer struct buffer unused = {0};
     return !binding_explain(&unused, start->ports, own, own, audience_of(start));
 }
@@ -85,6 +78,9 @@ static void look_at_ports(uv_timer_t *timer)
         uv_timer_start(timer, look_at_ports, MIN(MAX(pause_ms, MIN_PAUSE_MS), MAX_PAUSE_MS), 0);
     } else if (readiness->start->wanted.launch->ready.type == READY_PROBE) {
         start_probes(readiness, &own);
+    } else if (readiness->start->wanted.launch->ready.type == READY_QUERY) {
+        readiness->stage = READINESS_AWAITS_ANSWER;
+        query_begin(readiness->query);
     } else {
         become_ready(readiness);
     }
@@ -105,7 +101,7 @@ static bool explain_ports(struct buffer *out, const struct start_file *start)
         sockets_find(&all, protocols[i], 0);
         sockets_find(&own, protocols[i], 0);
     }
-    holders_keep_own(&own, game_uid(start));
+    holders_keep_own(&own, start->uid);
     return binding_explain(out, start->ports, &own, &all, audience_of(start));
 }
 
@@ -121,34 +117,50 @@ static void explain_probe(struct buffer *out, const struct readiness *readiness)
                   readiness->start->wanted.launch->ready.expect_hex, hex);
 }
 
+/* False if nothing is amiss after all: the game bound its ports since the last look. */
+static bool explain(struct buffer *out, const struct readiness *readiness)
+{
+    const struct launch *launch = readiness->start->wanted.launch;
+    if (readiness->stage == READINESS_AWAITS_SDK)
+        buffer_append_text(out, "the game never said so, with POST $LODGE_SDK_URL/v1/ready");
+    else if (readiness->stage == READINESS_AWAITS_LINE)
+        buffer_format(out, "the game never logged a line that matches the pattern `%s`",
+                      launch->ready.pattern);
+    else if (explain_ports(out, readiness->start))
+        return true;
+    else if (launch->ready.type == READY_PROBE)
+        explain_probe(out, readiness);
+    else if (launch->ready.type == READY_QUERY)
+        buffer_format(out,
+                      "the game bound its ports but never answered a query (`players.query: %s`) "
+                      "on UDP port %u",
+                      query_protocol_names[launch->players.query], readiness->query->port);
+    else
+        return false;
+    return true;
+}
+
 static void on_deadline(uv_timer_t *timer)
 {
     struct readiness *readiness = timer->data;
-    const struct launch *launch = readiness->start->wanted.launch;
     auto_buffer struct buffer why = {0};
     buffer_format(&why, "not ready within %s (`ready.timeout`): ",
-                  duration_text(launch->ready.timeout_ms).text);
-
-    if (readiness->stage == READINESS_AWAITS_LINE) {
-        buffer_format(&why, "the game never logged a line that matches the pattern `%s`",
-                      launch->ready.pattern);
-    } else if (!explain_ports(&why, readiness->start)) {
-        if (launch->ready.type != READY_PROBE) {
-            become_ready(readiness); /* it bound them since the last look */
-            return;
-        }
-        explain_probe(&why, readiness);
+                  duration_text(readiness->start->wanted.launch->ready.timeout_ms).text);
+    if (!explain(&why, readiness)) {
+        become_ready(readiness);
+        return;
     }
     readiness_cancel(readiness);
     readiness->on_timeout(why.data, readiness->context);
 }
 
 void readiness_init(struct readiness *readiness, uv_loop_t *loop, const struct start_file *start,
-                    void (*on_ready)(void *context),
+                    struct query *query, void (*on_ready)(void *context),
                     void (*on_timeout)(const char *why, void *context), void *context)
 {
     *readiness = (struct readiness){
         .start = start,
+        .query = query,
         .on_ready = on_ready,
         .on_timeout = on_timeout,
         .context = context,
@@ -169,11 +181,11 @@ bool readiness_prepare(struct readiness *readiness, struct error *err)
     const struct launch *launch = readiness->start->wanted.launch;
     switch (launch->ready.type) {
     case READY_PORT:
+    case READY_QUERY:
+    case READY_SDK:
         break;
     case READY_LOG:
         return pattern_init(&readiness->pattern, launch->ready.pattern, err);
-    case READY_QUERY:
-    case READY_SDK:
     case READY_PROBE:
         return decode(&readiness->send, launch->ready.send_hex, err) &&
                decode(&readiness->expect, launch->ready.expect_hex, err);
@@ -185,7 +197,11 @@ void readiness_begin(struct readiness *readiness)
 {
     const struct launch *launch = readiness->start->wanted.launch;
     uv_timer_start(&readiness->deadline_timer, on_deadline, (uint64_t)launch->ready.timeout_ms, 0);
-    if (launch->ready.type == READY_LOG && !readiness->has_seen_line)
+    if (launch->ready.type == READY_SDK && readiness->has_said_so)
+        become_ready(readiness);
+    else if (launch->ready.type == READY_SDK)
+        readiness->stage = READINESS_AWAITS_SDK;
+    else if (launch->ready.type == READY_LOG && !readiness->has_seen_line)
         readiness->stage = READINESS_AWAITS_LINE;
     else
         await_ports(readiness);
@@ -199,6 +215,19 @@ void readiness_read_line(struct readiness *readiness, const struct line *line)
     readiness->has_seen_line = true;
     if (readiness->stage == READINESS_AWAITS_LINE)
         await_ports(readiness);
+}
+
+void readiness_hear_sdk(struct readiness *readiness)
+{
+    readiness->has_said_so = true;
+    if (readiness->stage == READINESS_AWAITS_SDK)
+        become_ready(readiness);
+}
+
+void readiness_hear_query(struct readiness *readiness)
+{
+    if (readiness->stage == READINESS_AWAITS_ANSWER)
+        become_ready(readiness);
 }
 
 void readiness_cancel(struct readiness *readiness)

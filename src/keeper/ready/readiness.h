@@ -1,14 +1,17 @@
-/* Waits until a game is ready, by the manifest's `ready`. Every kind needs the ports bound; `log`
- * waits for its line before that, and `probe` for its answer after. */
+/* Waits until a game is ready, by the manifest's `ready`. `sdk` takes the game's word. Every other
+ * kind needs the ports bound; `log` waits for its line before that, and `probe` and `query` for
+ * their answer after. */
 #pragma once
 
 #include <uv.h>
 
 #include "keeper/pattern.h"
+#include "keeper/query/query.h"
 #include "model/folder/start_file.h"
 
 enum readiness_stage {
     READINESS_NOT_BEGUN,
+    READINESS_AWAITS_SDK,
     READINESS_AWAITS_LINE,
     READINESS_AWAITS_PORTS,
     READINESS_AWAITS_ANSWER,
@@ -24,6 +27,8 @@ struct readiness {
 
     struct pattern pattern;
     bool has_seen_line;
+    bool has_said_so;
+    struct query *query; /* the owner's, which goes on once the game is ready */
 
     struct buffer send;
     struct buffer expect;
@@ -37,13 +42,15 @@ struct readiness {
 };
 
 void readiness_init(struct readiness *readiness, uv_loop_t *loop, const struct start_file *start,
-                    void (*on_ready)(void *context),
+                    struct query *query, void (*on_ready)(void *context),
                     void (*on_timeout)(const char *why, void *context), void *context);
 /* Before the game is started. Fails if the manifest's pattern or bytes are malformed. */
 bool readiness_prepare(struct readiness *readiness, struct error *err);
 /* Once it runs: the timeout counts from here. */
 void readiness_begin(struct readiness *readiness);
 void readiness_read_line(struct readiness *readiness, const struct line *line);
+void readiness_hear_sdk(struct readiness *readiness);
+void readiness_hear_query(struct readiness *readiness);
 /* No callback runs after either of these. */
 void readiness_cancel(struct readiness *readiness);
 void readiness_close(struct readiness *readiness);

@@ -1,5 +1,6 @@
 #include "keeper/ready/sockets.h"
 
+#include <errno.h>
 #include <linux/inet_diag.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
@@ -165,4 +166,21 @@ void sockets_fini(struct sockets *sockets)
 {
     free(sockets->items);
     *sockets = (struct sockets){0};
+}
+
+int bound_socket_connect(const struct bound_socket *target, int family)
+{
+    struct sockaddr_in v4 = {.sin_family = AF_INET, .sin_port = htons(target->port)};
+    struct sockaddr_in6 v6 = {.sin6_family = AF_INET6, .sin6_port = v4.sin_port};
+    in_addr_t bound_v4 = address_to_v4(&target->address);
+    v4.sin_addr.s_addr = bound_v4 == INADDR_ANY ? htonl(INADDR_LOOPBACK) : bound_v4;
+    v6.sin6_addr = IN6_IS_ADDR_UNSPECIFIED(&target->address) ? in6addr_loopback : target->address;
+
+    int type = target->protocol == IPPROTO_TCP ? SOCK_STREAM : SOCK_DGRAM;
+    auto_close int fd = socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return -1;
+    int result = family == AF_INET ? connect(fd, (struct sockaddr *)&v4, sizeof(v4))
+                                   : connect(fd, (struct sockaddr *)&v6, sizeof(v6));
+    return result == 0 || errno == EINPROGRESS ? take_fd(&fd) : -1;
 }

@@ -29,5 +29,9 @@ void sockets_find_in_proc(struct sockets *sockets, int protocol, uint16_t port);
 void sockets_fini(struct sockets *sockets);
 #define auto_sockets __attribute__((cleanup(sockets_fini)))
 
+/* A non-blocking socket of that family that is connecting to `target`, through loopback if that is
+ * bound to every address; or -1. */
+int bound_socket_connect(const struct bound_socket *target, int family);
+
 struct in6_addr address_from_v4(in_addr_t address);
 in_addr_t address_to_v4(const struct in6_addr *mapped);

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "keeper/rooms_file.h"
+#include "keeper/rooms/rooms_file.h"
 #include "keeper/sandbox/mounts.h"
 
 #define GAME_USER "lodge-game"

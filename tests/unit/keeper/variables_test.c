@@ -46,8 +46,10 @@ static int tear_down(void **state)
 static const char *expand(struct server *server, const char *argument)
 {
     static const struct place place = {.home = "/h", .tmp = "/t", .rooms_file = "/r", .user = "u"};
+    static const struct sdk_access sdk = {"http://127.0.0.1:40000", {"sesame"}};
     server->command[1] = argument;
-    server->invocation = variables_apply(&server->arena, &server->start, &place, "/opt:.::/bin");
+    server->invocation =
+        variables_apply(&server->arena, &server->start, &place, &sdk, "/opt:.::/bin");
     assert_null(server->invocation.arguments[2]);
     return server->invocation.arguments[1];
 }
