@@ -19,6 +19,7 @@ include(cmake/Lodge.cmake)
 foreach(folder base net model files client keeper cluster matcher cli)
     add_subdirectory(src/${folder})
 endforeach()
+add_subdirectory(sdk)
 add_subdirectory(examples)
 add_subdirectory(bench)
 

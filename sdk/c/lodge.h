@@ -1,0 +1,115 @@
+/* Lodge's SDK for game servers. Copy this file and lodge.c into your game; they are C99, and also
+ * compile as C++.
+ *
+ * Nothing here blocks, starts a thread or raises a signal. A call only queues a request, and
+ * lodge_poll does the rest. Use a handle from one thread at a time. Text is UTF-8. Running out of
+ * memory aborts. */
+#ifndef LODGE_H
+#define LODGE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    LODGE_QUEUE_MAX_CALLS = 16384,
+    LODGE_QUEUE_MAX_BYTES = 8 * 1024 * 1024,
+    LODGE_CALL_MAX_BYTES = 32 * 1024,
+    LODGE_REPLY_MAX_BYTES = 256 * 1024 * 1024,
+};
+
+struct lodge;
+
+struct lodge_label {
+    const char *key;
+    const char *value;
+};
+
+/* What a room lacks is NULL or 0. */
+struct lodge_room {
+    const char *id;
+    const char *name;
+    const char *code;
+    const char *group;
+    const char *match;
+    uint64_t run;
+    uint32_t max_players;
+    bool is_locked;
+    const char *config; /* a string as it is, anything else as JSON text */
+    size_t config_bytes;
+    const struct lodge_label *labels;
+    size_t label_count;
+    const char *const *roster;
+    size_t roster_count;
+};
+
+/* Each names the fields of lodge_event that it fills. */
+enum lodge_event_type {
+    LODGE_ROOM_ADDED,      /* room */
+    LODGE_ROOM_REMOVED,    /* room.id */
+    LODGE_DRAINING,        /* deadline_unix_s: no more rooms will come */
+    LODGE_STOPPING,        /* the manifest's stop.grace is running */
+    LODGE_TICKET_ACCEPTED, /* tag, player, nickname, data, has_rejoined, room.id, room.name */
+    LODGE_TICKET_REFUSED,  /* tag, code, message */
+    LODGE_ERROR,           /* call, code, message */
+};
+
+struct lodge_event {
+    enum lodge_event_type type;
+    struct lodge_room room;
+    int64_t deadline_unix_s;
+    uint64_t tag;
+    const char *player;
+    const char *nickname; /* or NULL */
+    const char *data;     /* JSON text, or NULL */
+    bool has_rejoined;
+    const char *call; /* such as "confirm" */
+    const char *code; /* such as "ticket_expired" */
+    const char *message;
+};
+
+/* The event and its strings last until this returns. It may call anything below but lodge_poll and
+ * lodge_close. */
+typedef void lodge_handler(const struct lodge_event *event, void *context);
+
+/* NULL when not under Lodge: LODGE_SDK_URL is unset, or this is Windows. Every function takes that
+ * NULL, does nothing, and returns false, 0 or NULL. */
+struct lodge *lodge_open(void);
+/* Drops the calls that are still pending. */
+void lodge_close(struct lodge *lodge);
+
+/* Call it once a frame, from the game's loop: it also sends the health pings, so once it has been
+ * called, a server that stops calling it is ended as unhealthy. */
+void lodge_poll(struct lodge *lodge, lodge_handler *handler, void *context);
+/* How many calls have no answer yet. Poll until it is 0 before exiting. */
+size_t lodge_pending(const struct lodge *lodge);
+/* The app's public key as a JWK, for checking tickets offline; NULL until the keeper has sent it.
+ */
+const char *lodge_ticket_key(const struct lodge *lodge);
+
+/* Calls reach Lodge in the order they were made. Each returns false, and is never heard of again,
+ * if it would pass one of the limits above. `room` is a room's id, or NULL for the only room. */
+
+/* `reuse` asks for more rooms after the last one has ended. */
+bool lodge_ready(struct lodge *lodge, bool reuse);
+bool lodge_confirm_room(struct lodge *lodge, const char *room);
+/* Answered by exactly one ticket event, with this tag. Here a NULL room means any of them. */
+bool lodge_check_ticket(struct lodge *lodge, const char *room, const char *ticket, uint64_t tag);
+/* Only for games that check tickets offline. */
+bool lodge_player_joined(struct lodge *lodge, const char *room, const char *player);
+/* `hold_seat` lets a player who dropped come back. */
+bool lodge_player_left(struct lodge *lodge, const char *room, const char *player, bool hold_seat);
+/* A NULL value removes the label. */
+bool lodge_set_label(struct lodge *lodge, const char *room, const char *key, const char *value);
+bool lodge_lock_room(struct lodge *lodge, const char *room, bool is_locked);
+bool lodge_end_room(struct lodge *lodge, const char *room);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

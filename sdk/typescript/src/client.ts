@@ -1,0 +1,90 @@
+// For a game's client, which acts with its player's own token.
+import { App, type AppOptions, codeRoute, matchRoute, roomRoute } from './app.js';
+import { randomId } from './crypto.js';
+import { type Credentials, type Player, Session, type TokenStorage } from './session.js';
+import type * as Api from './types.js';
+
+export { LodgeError } from './error.js';
+export type { Credentials, Player, TokenStorage };
+export type * from './types.js';
+
+export interface ClientOptions extends AppOptions {
+  /** Where the login is kept: a page's `localStorage` unless given; with null, only in memory. */
+  storage?: TokenStorage | null;
+}
+
+export class LodgeClient {
+  readonly #app: App;
+  readonly #session: Session;
+
+  constructor(options: ClientOptions) {
+    this.#app = new App(options, (request, deadline) => this.#session.send(request, deadline));
+    this.#session = new Session(this.#app.url, options.storage);
+  }
+
+  /** Who is logged in, perhaps since an earlier visit. Their token is renewed as needed. */
+  get player(): Player | null {
+    return this.#session.player;
+  }
+
+  /** Stays the same guest as before, if that one's token can still be renewed. */
+  loginAsGuest(nickname?: string, options: Api.CallOptions = {}): Promise<Player> {
+    return this.#app.within(options, (deadline) => this.#session.loginAsGuest(nickname, deadline));
+  }
+
+  login(credentials: Credentials, options: Api.CallOptions = {}): Promise<Player> {
+    return this.#app.within(options, (deadline) => this.#session.login(credentials, deadline));
+  }
+
+  /** Forgets the token. A guest cannot get it back. */
+  logout(): void {
+    this.#session.forget();
+  }
+
+  /** Starts a new room and takes a seat in it. Friends join with `seat.room.code`. */
+  async createRoom(options: Api.JoinOptions & Api.RoomOptions = {}): Promise<Api.Seat> {
+    // Naming it here makes the call safe to repeat.
+    return this.joinRoom(await randomId(), { ...options, create: true });
+  }
+
+  async joinRoom(name: string, options: Api.JoinRoomOptions = {}): Promise<Api.Seat> {
+    return this.#app.joinRoom(name, options);
+  }
+
+  /** Letter case, spaces and dashes do not matter. */
+  async joinByCode(code: string, options: Api.JoinByCodeOptions = {}): Promise<Api.Seat> {
+    return this.#app.joinByCode(code, options);
+  }
+
+  /** Takes a seat in the fullest room that has enough of them, or in a new one. */
+  async quickmatch(options: Api.QuickmatchOptions = {}): Promise<Api.Seat> {
+    return this.#app.quickmatch(options);
+  }
+
+  /** Resolves once the whole roster has made this call, and the room is active. */
+  async joinMatch(key: string, options: Api.JoinMatchOptions): Promise<Api.Seat> {
+    return this.#app.joinMatch(key, options);
+  }
+
+  /** Gives up a seat that is not in use. */
+  async leaveRoom(name: string, options: Api.CallOptions = {}): Promise<void> {
+    return this.#app.leave(roomRoute(name), undefined, options);
+  }
+
+  async leaveMatch(key: string, options: Api.CallOptions = {}): Promise<void> {
+    return this.#app.leave(matchRoute(key), undefined, options);
+  }
+
+  /** A page of the public rooms. */
+  async listRooms(filter: Api.RoomFilter & Api.CallOptions = {}): Promise<Api.Page<Api.Room>> {
+    return this.#app.list(filter);
+  }
+
+  async getRoom(name: string, options: Api.CallOptions = {}): Promise<Api.Room> {
+    return this.#app.get(roomRoute(name), options);
+  }
+
+  async getRoomByCode(code: string, options: Api.CallOptions = {}): Promise<Api.Room> {
+    return this.#app.get(codeRoute(code), options);
+  }
+}
