@@ -4,8 +4,8 @@ endforeach()
 
 lodge_library(matcher SOURCES
     api/access.c api/api.c api/apps.c api/await.c api/builds.c api/call.c api/input.c
-    api/latencies.c api/log_archive.c api/logs.c api/page.c api/releases.c api/room_lookup.c
+    api/latencies.c api/limits.c api/log_archive.c api/logs.c api/page.c api/releases.c api/room_lookup.c
     api/room_options.c api/rooms.c api/routes.c api/system.c api/views.c api/watch.c
-    auth/tokens.c driver.c links.c matcher.c
+    auth/limiter.c auth/player_token.c auth/tokens.c driver.c links.c matcher.c
     LINKS lodge_transfer lodge_blobs lodge_store lodge_core lodge_net)
 lodge_embed(lodge_matcher openapi_json ${PROJECT_SOURCE_DIR}/docs/openapi.json)

@@ -21,6 +21,7 @@ static bool identify(struct call *call, const char *presented, enum scope *scope
         return false;
     call->caller.actor = arena_format(&call->arena, "token:%s", token->row.id.text);
     call->caller.app = arena_string(&call->arena, token->row.app);
+    call->caller.scope = scope_names[token->row.scope];
     *scope = token->row.scope;
     return true;
 }

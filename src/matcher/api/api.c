@@ -41,6 +41,7 @@ void api_finish(struct api *api, void (*on_idle)(void *context), void *context)
 void api_free(struct api *api)
 {
     watches_close(api->watches);
+    limiter_fini(&api->limiter);
     free(api);
 }
 

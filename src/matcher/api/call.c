@@ -66,7 +66,7 @@ void call_reply(struct call *call, int status)
 {
     if (status == 429 || status == 503) {
         char seconds[16];
-        snprintf(seconds, sizeof(seconds), "%d", RETRY_AFTER_SECONDS);
+        snprintf(seconds, sizeof(seconds), "%d", call->retry_after_s ?: RETRY_AFTER_SECONDS);
         http_add_header(call->request, "Retry-After", seconds);
     }
     if (status == 401)

@@ -9,6 +9,7 @@
 #include "base/json_writer.h"
 #include "matcher/api/api.h"
 #include "matcher/api/watch.h"
+#include "matcher/auth/limiter.h"
 #include "matcher/auth/tokens.h"
 
 #define JSON_TYPE "application/json"
@@ -22,6 +23,7 @@ struct api {
     bool has_own_cluster;
     struct token_hash own_cluster_hash;
     struct watches *watches;
+    struct limiter limiter;
 
     size_t call_count;
     void (*on_idle)(void *context);
@@ -39,8 +41,12 @@ struct call {
 
     struct {
         const char *actor;
-        const char *app; /* the only one that it may touch, or NULL */
+        const char *app;   /* the only one that it may touch, or NULL */
+        const char *scope; /* a scope's name, or "player" */
         bool is_own_cluster;
+        /* Set for a player's token. */
+        const char *player;
+        const char *nickname;
     } caller;
 
     json_t *body; /* an object, on routes that take one */
@@ -48,6 +54,7 @@ struct call {
     void (*on_body)(struct call *call);
 
     int status;
+    int retry_after_s; /* with a 429 or 503; 0 for the usual */
     struct buffer reply;
 
     struct hold hold;

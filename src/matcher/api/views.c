@@ -161,6 +161,7 @@ void view_event(struct buffer *out, const struct event_row *event)
     json_put_string(out, "room", event->room);
     put_id(out, "room_id", &event->room_id);
     put_id(out, "server", &event->server);
+    json_put_string(out, "player", event->player);
     json_put_string(out, "reason", end_reason_names[event->reason]);
     json_put_string(out, "message", event->message);
     json_close_object(out);

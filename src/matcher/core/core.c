@@ -11,6 +11,7 @@
 #include "matcher/core/release.h"
 #include "matcher/core/report.h"
 #include "matcher/core/room.h"
+#include "matcher/core/secret.h"
 #include "matcher/core/server.h"
 #include "matcher/core/token.h"
 
@@ -65,6 +66,8 @@ void core_free(struct core *core)
         region_free(core, region);
     table_each (struct token, token, &core->tokens, by_hash)
         token_free(core, token);
+    table_each (struct secret_value, secret, &core->secrets, by_path)
+        secret_free(core, secret);
     heap_fini(&core->timers);
     batch_fini(&core->batch);
     free(core);
@@ -119,6 +122,20 @@ const struct token *core_create_token(struct core *core, struct instant now, con
 {
     core->now = now;
     return token_create(core, hash, scope, app, actor);
+}
+
+void core_set_secret(struct core *core, struct instant now, const char *app, const char *name,
+                     const char *value, const char *actor)
+{
+    core->now = now;
+    secret_set(core, app, name, value, actor);
+}
+
+void core_set_hook_cursor(struct core *core, const char *app_name, uint64_t event)
+{
+    struct app *app = app_find(core, app_name);
+    if (app != NULL)
+        app_set_hook_cursor(core, app, event);
 }
 
 const struct release *core_deploy_take(struct core *core, struct instant now,

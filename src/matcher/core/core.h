@@ -13,7 +13,7 @@
 
 struct core_options {
     int64_t lost_after_ms;
-    uint8_t seed[16];
+    uint8_t seed[32];
 };
 
 /* NULL if the snapshot does not hold together. Every cluster starts out silent. */
@@ -35,6 +35,12 @@ void core_tick(struct core *core, struct instant now);
 
 const struct token *core_create_token(struct core *core, struct instant now, const char *hash,
                                       enum scope scope, const char *app, const char *actor);
+
+/* A `value` of NULL deletes it. The app need not exist yet. */
+void core_set_secret(struct core *core, struct instant now, const char *app, const char *name,
+                     const char *value, const char *actor);
+/* The app's event hook has had every event up to that key. The cursor never moves back. */
+void core_set_hook_cursor(struct core *core, const char *app, uint64_t event);
 
 /* Makes the app if this is its first release, which goes live once a trial server was ready. */
 const struct release *core_deploy_take(struct core *core, struct instant now,

@@ -1,6 +1,6 @@
 #include "matcher/core/effects.h"
 
-#include <sodium/crypto_shorthash.h>
+#include <sodium/crypto_generichash.h>
 
 #include "base/text.h"
 
@@ -9,20 +9,22 @@ uint64_t core_next_key(struct core *core, enum row_type type)
     return ++core->last_keys[type];
 }
 
-/* SipHash of a counter: repeatable from its seed, and no guide to the next room's code. */
-uint64_t core_random(struct core *core)
+/* A keyed hash of a counter: repeatable from its seed, and fit to make keys of. */
+void core_random_fill(struct core *core, void *bytes, size_t length)
 {
-    uint64_t bits;
+    unsigned char block[crypto_generichash_BYTES_MAX];
+    assert(length <= sizeof(block));
     core->random_count++;
-    crypto_shorthash((unsigned char *)&bits, (const unsigned char *)&core->random_count,
-                     sizeof(core->random_count), core->random_key);
-    return bits;
+    crypto_generichash(block, sizeof(block), (const unsigned char *)&core->random_count,
+                       sizeof(core->random_count), core->random_key, sizeof(core->random_key));
+    memcpy(bytes, block, length);
 }
 
 struct id core_random_id(struct core *core)
 {
-    uint64_t high = core_random(core);
-    return id_from_bits(high, core_random(core));
+    uint64_t bits[2];
+    core_random_fill(core, bits, sizeof(bits));
+    return id_from_bits(bits[0], bits[1]);
 }
 
 void record_init(struct record *record, enum row_type type, void *row)

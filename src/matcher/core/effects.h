@@ -7,7 +7,8 @@
 #define ACTOR_MATCHER "matcher"
 
 uint64_t core_next_key(struct core *core, enum row_type type);
-uint64_t core_random(struct core *core);
+/* Up to 64 bytes. */
+void core_random_fill(struct core *core, void *bytes, size_t length);
 struct id core_random_id(struct core *core);
 
 /* Takes a copy of all that the row points to. */

@@ -9,6 +9,7 @@
 #include "matcher/core/release.h"
 #include "matcher/core/room.h"
 #include "matcher/core/run.h"
+#include "matcher/core/secret.h"
 #include "matcher/core/server.h"
 #include "matcher/core/token.h"
 
@@ -73,6 +74,9 @@ static bool load_row(struct core *core, const struct write *write, struct error 
     switch (write->type) {
     case ROW_TOKEN:
         token_add(core, write->row);
+        break;
+    case ROW_SECRET:
+        secret_add(core, write->row);
         break;
     case ROW_APP:
         app_add(core, write->row);

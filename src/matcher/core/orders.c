@@ -67,6 +67,7 @@ void order_server(struct core *core, const struct server *server)
         .wanted.profile = server->pool->profile->name,
         .wanted.build = release->row.build,
         .wanted.launch = launch_for(&core->batch.arena, server),
+        .wanted.ticket_key = release->app->signer.key,
         .wanted.is_for_room = server->row.purpose == PURPOSE_ROOM,
         .wanted.is_trial = server->row.purpose == PURPOSE_TRIAL,
         .wanted.is_draining = timer_is_set(&server->drain),

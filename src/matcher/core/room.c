@@ -91,7 +91,8 @@ static void choose_code(struct core *core, const struct app *app, char code[ROOM
     static const char alphabet[] = "23456789ABCDEFGHJKMNPQRSTUVWXYZ";
 
     do {
-        uint64_t bits = core_random(core);
+        uint64_t bits;
+        core_random_fill(core, &bits, sizeof(bits));
         for (int i = 0; i < ROOM_CODE_LENGTH; i++, bits /= sizeof(alphabet) - 1)
             code[i] = alphabet[bits % (sizeof(alphabet) - 1)];
         code[ROOM_CODE_LENGTH] = '\0';

@@ -57,10 +57,14 @@ static const struct column token_columns[] = {
     COLUMN(token_row, app),  COLUMN(token_row, created_at_ms),
 };
 
+static const struct column secret_columns[] = {
+    COLUMN(secret_row, key),   COLUMN(secret_row, app),           COLUMN(secret_row, name),
+    COLUMN(secret_row, value), COLUMN(secret_row, updated_at_ms),
+};
+
 static const struct column app_columns[] = {
-    COLUMN(app_row, key),
-    COLUMN(app_row, name),
-    COLUMN(app_row, created_at_ms),
+    COLUMN(app_row, key),         COLUMN(app_row, name),          COLUMN(app_row, seed),
+    COLUMN(app_row, hook_cursor), COLUMN(app_row, created_at_ms),
 };
 
 static const struct column release_columns[] = {
@@ -149,11 +153,12 @@ static const struct column event_columns[] = {
     COLUMN(event_row, app),     NAMED(event_row, "release_number", release),
     COLUMN(event_row, room),    COLUMN(event_row, room_id),
     COLUMN(event_row, server),  ENUM(event_row, "reason", reason, end_reason_names),
-    COLUMN(event_row, message),
+    COLUMN(event_row, message), COLUMN(event_row, player),
 };
 
 const struct row_layout row_layouts[] = {
     [ROW_TOKEN] = LAYOUT("tokens", token_row, token_columns),
+    [ROW_SECRET] = LAYOUT("secrets", secret_row, secret_columns),
     [ROW_APP] = LAYOUT("apps", app_row, app_columns),
     [ROW_RELEASE] = LAYOUT("releases", release_row, release_columns),
     [ROW_CLUSTER] = LAYOUT("clusters", cluster_row, cluster_columns),

@@ -17,6 +17,7 @@
 /* In the order in which they are loaded: a row refers only to types above it. */
 enum row_type {
     ROW_TOKEN,
+    ROW_SECRET,
     ROW_APP,
     ROW_RELEASE,
     ROW_CLUSTER,
@@ -48,9 +49,19 @@ struct token_row {
     int64_t created_at_ms;
 };
 
+struct secret_row {
+    uint64_t key;
+    const char *app;
+    const char *name;
+    const char *value;
+    int64_t updated_at_ms;
+};
+
 struct app_row {
     uint64_t key;
     const char *name;
+    const char *seed;     /* in hex; its keys for tickets, players' tokens and hooks come from it */
+    uint64_t hook_cursor; /* the last event that its event hook has been given */
     int64_t created_at_ms;
 };
 
@@ -183,6 +194,7 @@ struct event_row {
     const char *room;
     struct id room_id;
     struct id server;
+    const char *player;
     enum end_reason reason;
     const char *message;
 };

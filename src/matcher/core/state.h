@@ -37,10 +37,17 @@ struct token {
     struct table_node by_hash;
 };
 
+struct secret_value {
+    struct secret_row row;
+    struct record record;
+    struct table_node by_path;
+};
+
 struct app {
     struct app_row row;
     struct record record;
     struct table_node by_name;
+    struct ticket_signer signer;
 
     struct release **releases; /* release N is at N - 1 */
     size_t release_count;
@@ -176,11 +183,12 @@ struct core {
     struct id store;
     int64_t lost_after_ms;
     struct instant now;
-    uint8_t random_key[16];
+    uint8_t random_key[32];
     uint64_t random_count;
     uint64_t last_keys[ROW_TYPES];
 
     struct table tokens;
+    struct table secrets; /* by key too, as one that is set again gets a new row */
     struct table apps;
     struct table regions;
     struct table clusters;

@@ -8,8 +8,11 @@ const char *const schema_migrations[] = {
     "CREATE TABLE tokens (key INTEGER PRIMARY KEY, id TEXT NOT NULL, hash TEXT NOT NULL,"
     " scope TEXT NOT NULL, app TEXT, created_at_ms BIGINT NOT NULL);"
 
-    "CREATE TABLE apps (key INTEGER PRIMARY KEY, name TEXT NOT NULL,"
-    " created_at_ms BIGINT NOT NULL);"
+    "CREATE TABLE secrets (key INTEGER PRIMARY KEY, app TEXT NOT NULL, name TEXT NOT NULL,"
+    " value TEXT NOT NULL, updated_at_ms BIGINT NOT NULL);"
+
+    "CREATE TABLE apps (key INTEGER PRIMARY KEY, name TEXT NOT NULL, seed TEXT NOT NULL,"
+    " hook_cursor BIGINT NOT NULL, created_at_ms BIGINT NOT NULL);"
 
     "CREATE TABLE releases (key INTEGER PRIMARY KEY, app TEXT NOT NULL, number BIGINT NOT NULL,"
     " state TEXT NOT NULL, previous BIGINT NOT NULL, build TEXT NOT NULL, manifest TEXT NOT NULL,"
@@ -44,7 +47,7 @@ const char *const schema_migrations[] = {
 
     "CREATE TABLE events (key INTEGER PRIMARY KEY, at_ms BIGINT NOT NULL, type TEXT NOT NULL,"
     " actor TEXT NOT NULL, app TEXT, release_number BIGINT NOT NULL, room TEXT, room_id TEXT,"
-    " server TEXT, reason TEXT, message TEXT);"
+    " server TEXT, player TEXT, reason TEXT, message TEXT);"
     "CREATE INDEX events_by_app ON events (app, key);",
 };
 
