@@ -1,8 +1,9 @@
 import js from '@eslint/js';
 import globals from 'globals';
+import typescript from 'typescript-eslint';
 
 export default [
-  { ignores: ['build/', 'build-*/'] },
+  { ignores: ['build/', 'build-*/', 'sdk/typescript/dist/'] },
   js.configs.recommended,
   {
     // Debian 12 has Node.js 18, whose syntax ends with ES2023.
@@ -13,5 +14,10 @@ export default [
       'no-var': 'error',
       'prefer-const': 'error',
     },
+  },
+  ...typescript.configs.recommendedTypeChecked.map((config) => ({ ...config, files: ['**/*.ts'] })),
+  {
+    files: ['**/*.ts'],
+    languageOptions: { parserOptions: { projectService: true } },
   },
 ];

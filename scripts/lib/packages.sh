@@ -4,7 +4,7 @@
 packages_for_build() {
     echo cmake gcc libc6-dev ninja-build pkgconf libarchive-dev libcurl4-openssl-dev \
         libjansson-dev libsodium-dev libsqlite3-dev libuv1-dev libyaml-dev libzstd-dev uthash-dev \
-        zlib1g-dev
+        liblzma-dev zlib1g-dev
     # Debian 12 has the parser only as sources in a Node.js package; later releases have a library.
     if package_is_installed libllhttp-dev || ! grep -q bookworm /etc/os-release; then
         echo libllhttp-dev
@@ -24,6 +24,7 @@ packages_for_tests() {
     packages_for_build
     packages_for_node
     echo libcmocka-dev bzip2 curl iproute2 util-linux xz-utils zip zstd
+    echo chromium fonts-dejavu-core
     echo ddnet-server minetest minetest-server openttd openttd-opengfx
     echo g++ mono-mcs libmono-system-net-http4.0-cil
 }
@@ -71,11 +72,11 @@ packages_install() {
     as_root "$(dirname "${BASH_SOURCE[0]}")/apt-install" "${missing[@]}"
 }
 
-# Installs exactly what package-lock.json names, unless that has been done.
+# node_modules_install FOLDER installs exactly what its package-lock.json names, unless that has
+# been done.
 node_modules_install() {
-    local installed=node_modules/.lodge-package-lock.json
-    cmp --silent package-lock.json "$installed" && return
-    echo "Installing the npm packages of package-lock.json into node_modules/"
-    npm ci
-    cp package-lock.json "$installed"
+    local installed=$1/node_modules/.lodge-package-lock.json
+    cmp --silent "$1/package-lock.json" "$installed" && return
+    echo "Installing the npm packages of $1/package-lock.json into $1/node_modules/"
+    (cd "$1" && npm ci) && cp "$1/package-lock.json" "$installed"
 }
