@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    FIRST_BLOCK_BYTES = 960,
+    /* Small, as a million seats have one each. */
+    FIRST_BLOCK_BYTES = 96,
     LARGEST_BLOCK_BYTES = 64 * 1024,
 };
 
@@ -24,7 +25,7 @@ static void *reserve(struct arena *arena, size_t size_bytes)
     struct arena_block *block = arena->newest;
     if (block == NULL || block->size_bytes - block->used_bytes < size_bytes) {
         size_t usual_bytes =
-            block == NULL ? FIRST_BLOCK_BYTES : MIN(block->size_bytes * 2, LARGEST_BLOCK_BYTES);
+            block == NULL ? FIRST_BLOCK_BYTES : MIN(block->size_bytes * 4, LARGEST_BLOCK_BYTES);
         size_t block_bytes = MAX(usual_bytes, size_bytes);
         block = memory_resize(NULL, 1, sizeof(*block) + block_bytes);
         *block = (struct arena_block){.older = arena->newest, .size_bytes = block_bytes};

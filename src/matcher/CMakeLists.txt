@@ -3,8 +3,9 @@ foreach(folder core store blobs transfer)
 endforeach()
 
 lodge_library(matcher SOURCES
-    api/access.c api/api.c api/apps.c api/await.c api/builds.c api/call.c api/input.c
-    api/latencies.c api/limits.c api/log_archive.c api/logs.c api/page.c api/releases.c api/room_lookup.c
+    api/access.c api/api.c api/apps.c api/authorize_refused.c api/await.c api/builds.c api/call.c
+    api/caller.c api/input.c api/join_request.c api/joins.c api/latencies.c api/limits.c
+    api/log_archive.c api/logs.c api/page.c api/releases.c api/room_list.c api/room_lookup.c
     api/room_options.c api/rooms.c api/routes.c api/system.c api/views.c api/watch.c
     auth/limiter.c auth/player_token.c auth/tokens.c driver.c links.c matcher.c
     LINKS lodge_transfer lodge_blobs lodge_store lodge_core lodge_net)

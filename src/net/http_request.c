@@ -62,6 +62,21 @@ const char *http_query(struct http_request *request, const char *name)
     return NULL;
 }
 
+bool http_query_next(struct http_request *request, size_t *position, const char **name,
+                     const char **value)
+{
+    const char *at = request->head.query + *position;
+    if (*at == '\0')
+        return false;
+    size_t length = strcspn(at, "&");
+    size_t name_length = strcspn(at, "=&");
+    size_t value_offset = MIN(name_length + 1, length);
+    *name = decode_value(&request->decoded, at, name_length);
+    *value = decode_value(&request->decoded, at + value_offset, length - value_offset);
+    *position += length + (at[length] == '&');
+    return true;
+}
+
 const char *http_header(const struct http_request *request, const char *name)
 {
     return request_head_find(&request->head, name);

@@ -45,6 +45,9 @@ const char *http_method(const struct http_request *request);
 const char *http_path(const struct http_request *request);
 /* The decoded value of a query parameter; "" for one without a value. */
 const char *http_query(struct http_request *request, const char *name);
+/* Walks the query's parameters, decoded. `position` starts at 0. False after the last. */
+bool http_query_next(struct http_request *request, size_t *position, const char **name,
+                     const char **value);
 /* The name is matched in any letter case. */
 const char *http_header(const struct http_request *request, const char *name);
 /* What follows "Authorization: Bearer". */

@@ -135,8 +135,26 @@ static void handle_with_body(struct call *call)
         call_fail_invalid(call, &err);
 }
 
+static void answer_preflight(struct http_request *request)
+{
+    http_add_header(request, "Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
+    http_add_header(request, "Access-Control-Allow-Headers",
+                    "Authorization, Content-Type, Idempotency-Key");
+    http_add_header(request, "Access-Control-Max-Age", "86400");
+    http_reply(request, 204, NULL, NULL, 0);
+}
+
 void api_serve(struct api *api, struct http_request *request)
 {
+    /* Any page may call: a token is never sent by the browser itself, as a cookie would be. */
+    http_add_header(request, "Access-Control-Allow-Origin", "*");
+    if (http_header(request, "Origin") != NULL)
+        http_add_header(request, "Access-Control-Expose-Headers", "Retry-After");
+    if (text_equal(http_method(request), "OPTIONS")) {
+        answer_preflight(request);
+        return;
+    }
+
     struct call *call = call_new(api, request);
     if (!find_route(call) || !call_resume(call) || !access_check(call))
         return;

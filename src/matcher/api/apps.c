@@ -76,3 +76,16 @@ void apps_list_events(struct call *call)
     };
     call_query(call, &query, list_events);
 }
+
+void apps_list_keys(struct call *call)
+{
+    const struct app *app = call_require_app(call);
+    if (app == NULL)
+        return;
+    json_open_object(&call->reply, NULL);
+    json_open_array(&call->reply, "keys");
+    ticket_key_write(&call->reply, NULL, &app->signer.key);
+    json_close_array(&call->reply);
+    json_close_object(&call->reply);
+    call_reply_after(call, 200, app->record.batch);
+}

@@ -21,14 +21,9 @@ static void on_settled(struct watch *watch, const void *row)
     call->await->type->answer(call, row, 0);
 }
 
-static void on_failed(struct watch *watch, const struct error *why)
-{
-    call_fail_storage(call_of(watch), why);
-}
-
 static void on_timeout(struct watch *watch);
 
-static const struct watch_type watch_type = {is_settled, on_settled, on_timeout, on_failed};
+static const struct watch_type watch_type = {is_settled, on_settled, on_timeout, call_fail_watch};
 
 static void on_timeout(struct watch *watch)
 {
@@ -45,7 +40,7 @@ static void on_timeout(struct watch *watch)
 static void on_hangup(struct http_request *request, void *context)
 {
     struct call *call = context;
-    if (call->watch.node.owner == NULL)
+    if (!watch_is_on(&call->watch))
         return;
     http_abort(request);
     call_free(call);

@@ -16,7 +16,18 @@ static const struct {
     [DENIED_UNKNOWN_PROFILE] = {400, "unknown_profile"},
     [DENIED_UNKNOWN_REGION] = {400, "unknown_region"},
     [DENIED_NOTHING_TO_ROLL_BACK] = {409, "nothing_to_roll_back"},
-    [DENIED_QUEUE_FULL] = {429, "too_many_requests"},
+    [DENIED_TOO_MANY_ROOMS] = {429, "too_many_requests"},
+    [DENIED_MAY_NOT_CREATE] = {403, "forbidden"},
+    [DENIED_FORBIDDEN] = {403, "forbidden"},
+    [DENIED_NO_ROOM] = {404, "room_not_found"},
+    [DENIED_NO_CLUSTER] = {503, "no_cluster"},
+    [DENIED_ROOM_FULL] = {409, "room_full"},
+    [DENIED_ROOM_LOCKED] = {409, "room_locked"},
+    [DENIED_PARTY_TOO_LARGE] = {409, "party_too_large"},
+    [DENIED_NOT_IN_ROSTER] = {403, "not_in_roster"},
+    [DENIED_ROSTER_MISMATCH] = {409, "roster_mismatch"},
+    [DENIED_OPTIONS_MISMATCH] = {409, "options_mismatch"},
+    [DENIED_SEAT_GIVEN_UP] = {409, "seat_given_up"},
 };
 
 struct call *call_new(struct api *api, struct http_request *request)
@@ -60,6 +71,11 @@ const struct app *call_require_app(struct call *call)
     if (app == NULL)
         call_deny(call, &denial);
     return app;
+}
+
+enum detail call_detail(const struct call *call)
+{
+    return call->caller.player != NULL ? DETAIL_FOR_PLAYER : DETAIL_FULL;
 }
 
 void call_reply(struct call *call, int status)
@@ -142,17 +158,40 @@ void call_fail_storage(struct call *call, const struct error *err)
                   err->message);
 }
 
+void call_fail_watch(struct watch *watch, const struct error *why)
+{
+    call_fail_storage(container_of(watch, struct call, watch), why);
+}
+
 void call_deny(struct call *call, const struct denial *denial)
 {
-    call_fail(call, denials[denial->code].status, denials[denial->code].code, "%s",
-              denial->err.message);
+    if (denial->code == DENIED_ROOM_ENDED) {
+        call_fail_room(call, denial->room, core_latest_batch(call_core(call)));
+        return;
+    }
+    write_error(call, denials[denial->code].code, denial->err.message, NULL);
+    call_reply_after_all(call, denials[denial->code].status);
 }
 
 void call_fail_ended(struct call *call, const struct ending *end, const char *log_tail,
                      uint64_t batch)
 {
-    write_error(call, end_reason_names[end->reason], end->message, log_tail);
+    /* A game may print a password, and a message may quote its log or its machine's paths. */
+    if (call->caller.player != NULL && end->reason != END_NO_CAPACITY)
+        write_error(call, end_reason_names[end->reason], PLAYER_END_MESSAGE, NULL);
+    else
+        write_error(call, end_reason_names[end->reason], end->message, log_tail);
     call_reply_after(call, end->reason == END_NO_CAPACITY ? 503 : 502, batch);
+}
+
+void call_fail_room(struct call *call, const struct room_row *room, uint64_t batch)
+{
+    if (room->cancel_code == NULL) {
+        call_fail_ended(call, &room->end, room->log_tail, batch);
+        return;
+    }
+    write_error(call, room->cancel_code, room->end.message, NULL);
+    call_reply_after(call, 409, batch);
 }
 
 static void on_answered(const struct batch *rows, const struct error *err, void *context)

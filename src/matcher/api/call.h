@@ -8,6 +8,7 @@
 #include "base/json_reader.h"
 #include "base/json_writer.h"
 #include "matcher/api/api.h"
+#include "matcher/api/views.h"
 #include "matcher/api/watch.h"
 #include "matcher/auth/limiter.h"
 #include "matcher/auth/tokens.h"
@@ -78,6 +79,9 @@ bool call_resume(struct call *call);
 /* The path's app. Fails the call, and returns NULL, if there is none of that name. */
 const struct app *call_require_app(struct call *call);
 
+/* How much of one room the caller may see. */
+enum detail call_detail(const struct call *call);
+
 /* Finishes it with the JSON in `reply`, once that batch is committed. */
 void call_reply_after(struct call *call, int status, uint64_t batch);
 /* The same, for a reply that shows much, or the absence of something. */
@@ -90,10 +94,15 @@ PRINTF_LIKE(4)
 void call_fail(struct call *call, int status, const char *code, const char *format, ...);
 void call_fail_invalid(struct call *call, const struct error *err);
 void call_fail_storage(struct call *call, const struct error *err);
+/* As a watch_type's on_failed, for the call's own watch. */
+void call_fail_watch(struct watch *watch, const struct error *why);
+/* Waits for all that the core has decided, since the denial may rest on it. */
 void call_deny(struct call *call, const struct denial *denial);
 /* For a room or release that ended before it could be used; waits for `batch`. */
 void call_fail_ended(struct call *call, const struct ending *end, const char *log_tail,
                      uint64_t batch);
+/* The same for a room, which may be a match that its players cancelled. */
+void call_fail_room(struct call *call, const struct room_row *room, uint64_t batch);
 
 /* Reads history, once all that the core has decided so far is part of it. If that fails, so does
  * the call; else `on_rows` owns it again, and the core may be gone. */

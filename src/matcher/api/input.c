@@ -103,6 +103,18 @@ bool input_count(const json_t *object, const char *key, uint32_t max, uint32_t *
     return true;
 }
 
+bool input_json_text(struct call *call, const char *key, size_t max_bytes, const char **text,
+                     struct error *err)
+{
+    if (input_member(call->body, key) == NULL)
+        return true;
+    struct json_span span = json_member_span(call->body_text->data, call->body_text->length, key);
+    if (span.length > max_bytes)
+        return error_set(err, "%s is larger than the limit of %s", key, size_text(max_bytes).text);
+    *text = arena_string_bytes(&call->arena, span.text, span.length);
+    return true;
+}
+
 bool input_wait(struct call *call, int64_t *wait_ms, struct error *err)
 {
     const char *text = http_query(call->request, "wait");

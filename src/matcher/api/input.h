@@ -20,6 +20,9 @@ bool input_string(const json_t *object, const char *key, const char **value, str
 bool input_bool(const json_t *object, const char *key, bool *value, struct error *err);
 bool input_count(const json_t *object, const char *key, uint32_t max, uint32_t *value,
                  struct error *err);
+/* Any JSON value in the call's body, as the text that was sent. */
+bool input_json_text(struct call *call, const char *key, size_t max_bytes, const char **text,
+                     struct error *err);
 
 /* Each leaves the value as it was if the parameter is absent. */
 bool input_wait(struct call *call, int64_t *wait_ms, struct error *err);

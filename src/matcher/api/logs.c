@@ -210,8 +210,8 @@ static void read_archive(uv_work_t *work)
 static void on_archive_read(uv_work_t *work, int status)
 {
     struct reader *reader = work->data;
-    auto_buffer struct buffer text = reader->text;
-    reader->text = (struct buffer){0};
+    /* The piece points into it, and the reader may be freed while that is passed on. */
+    char *text = buffer_take(&reader->text);
     reader->is_busy = false;
 
     if (http_has_hung_up(reader->call->request))
@@ -224,6 +224,7 @@ static void on_archive_read(uv_work_t *work, int status)
         finish(reader); /* nothing was ever logged */
     else
         ask_cluster(reader);
+    free(text);
 }
 
 static void ask_archive(struct reader *reader)

@@ -9,10 +9,6 @@
 
 enum {
     ROOM_MAX_REGIONS = 256,
-    ROOM_MAX_PLAYERS = 1000000,
-    LABELS_MAX = 64,
-    LABEL_KEY_MAX_BYTES = 128,
-    LABEL_VALUE_MAX_BYTES = 1024,
 };
 
 /* What the options point to lasts as long as the call. */

@@ -1,18 +1,19 @@
-/* The routes under /rooms. */
-#include "base/text.h"
+/* The routes that make, show and end one room. */
+#include "matcher/api/authorize.h"
 #include "matcher/api/await.h"
+#include "matcher/api/caller.h"
 #include "matcher/api/input.h"
-#include "matcher/api/page.h"
 #include "matcher/api/room_lookup.h"
 #include "matcher/api/room_options.h"
 #include "matcher/api/routes.h"
-#include "matcher/api/views.h"
+#include "matcher/core/code.h"
 #include "matcher/core/room.h"
 #include "model/names.h"
 
-enum {
-    /* A page ends after looking at this many rooms, however few of them were asked for. */
-    LIST_MAX_VISITS = 20000,
+struct opening {
+    const char *name;
+    struct room_options options;
+    int64_t wait_ms;
 };
 
 static const struct record *find_record(const struct call *call, uint64_t key)
@@ -23,13 +24,12 @@ static const struct record *find_record(const struct call *call, uint64_t key)
 
 static bool is_settled(const void *row)
 {
-    const struct room_row *room = row;
-    return room->state == ROOM_ACTIVE || room->state == ROOM_ENDED;
+    return room_is_settled(row);
 }
 
 static void answer_shown(struct call *call, const void *row, uint64_t batch)
 {
-    view_room(&call->reply, NULL, row, DETAIL_FULL);
+    view_room(&call->reply, NULL, row, call_detail(call));
     call_reply_after(call, 200, batch);
 }
 
@@ -37,10 +37,10 @@ static void answer_opened(struct call *call, const void *row, uint64_t batch)
 {
     const struct room_row *room = row;
     if (room->state == ROOM_ENDED) {
-        call_fail_ended(call, &room->end, room->log_tail, batch);
+        call_fail_room(call, room, batch);
         return;
     }
-    view_room(&call->reply, NULL, room, DETAIL_FULL);
+    view_room(&call->reply, NULL, room, call_detail(call));
     call_reply_after(call, room->state == ROOM_ACTIVE ? call->status : 202, batch);
 }
 
@@ -50,34 +50,55 @@ static const char *name_from_key(struct call *call)
     const char *key = http_header(call->request, "Idempotency-Key");
     if (key == NULL || *key == '\0')
         return NULL;
-    return arena_string_bytes(&call->arena, token_hash_of(key).text, 24);
+    const char *owned = arena_format(&call->arena, "%s\n%s", call->caller.player ?: "", key);
+    return arena_string_bytes(&call->arena, token_hash_of(owned).text, 24);
+}
+
+static void on_allowed(struct call *call, const char *data)
+{
+    static const struct await_type opened = {ROW_ROOM, find_record, is_settled, answer_opened};
+
+    struct opening *state = call->state;
+    caller_limit_creation(call, &state->options, CREATE_ANY);
+    bool is_new;
+    struct denial denial;
+    const struct room *room = core_open_room(call_core(call), clock_now(), call->app, state->name,
+                                             &state->options, call->caller.actor, &is_new, &denial);
+    if (room == NULL) {
+        caller_deny(call, &denial, CREATE_ANY);
+        return;
+    }
+    caller_count_creation(call, is_new);
+    /* A name that came from the caller's own key is theirs. */
+    if (!is_new && input_member(call->body, "name") != NULL &&
+        !caller_may_see(call, room, &room->row)) {
+        call_fail(call, 403, "forbidden", "a private room has that name");
+        return;
+    }
+    call->status = is_new ? 201 : 200;
+    call_await(call, &opened, &room->record, state->wait_ms);
 }
 
 void rooms_open(struct call *call)
 {
-    static const struct await_type opened = {ROW_ROOM, find_record, is_settled, answer_opened};
-
-    const char *name = name_from_key(call);
-    struct room_options options;
-    int64_t wait_ms = 0;
+    struct opening *state = call->state = arena_new(&call->arena, sizeof(*state));
+    state->name = name_from_key(call);
     struct error err;
-    if (!input_wait(call, &wait_ms, &err) || !input_string(call->body, "name", &name, &err) ||
-        (name != NULL && !room_name_check(name, &err)) ||
-        !room_options_read(&options, call, &err)) {
+    if (!input_wait(call, &state->wait_ms, &err) ||
+        !input_string(call->body, "name", &state->name, &err) ||
+        (state->name != NULL && !room_name_check(state->name, &err)) ||
+        !room_options_read(&state->options, call, &err)) {
         call_fail_invalid(call, &err);
         return;
     }
-
-    bool is_new;
-    struct denial denial;
-    const struct room *room = core_open_room(call_core(call), clock_now(), call->app, name,
-                                             &options, call->caller.actor, &is_new, &denial);
-    if (room == NULL) {
-        call_deny(call, &denial);
-        return;
-    }
-    call->status = is_new ? 201 : 200;
-    call_await(call, &opened, &room->record, wait_ms);
+    struct question question = {
+        .action = "create",
+        .player = call->caller.player,
+        .room = state->name,
+        .options = &state->options,
+    };
+    if (caller_check_options(call, &state->options))
+        authorize(call, &question, on_allowed);
 }
 
 static void show(struct call *call, const struct room *room, const struct room_row *row)
@@ -94,9 +115,19 @@ static void show(struct call *call, const struct room *room, const struct room_r
         call_await(call, &shown, &room->record, wait_ms);
 }
 
+static void show_if_allowed(struct call *call, const struct room *room, const struct room_row *row)
+{
+    if (call->caller.player != NULL && !call_resume(call))
+        return;
+    if (caller_may_see(call, room, row))
+        show(call, room, row);
+    else
+        call_fail(call, 403, "forbidden", "that room is private");
+}
+
 void rooms_show(struct call *call)
 {
-    room_look_up(call, show);
+    room_look_up(call, show_if_allowed);
 }
 
 static void end(struct call *call, const struct room *room, const struct room_row *row)
@@ -114,73 +145,15 @@ void rooms_end(struct call *call)
     room_look_up(call, end);
 }
 
-static void list_history(struct call *call, const struct batch *rows)
+void rooms_show_by_code(struct call *call)
 {
-    struct page *page = call->state;
-    for (size_t i = 0; i < rows->write_count && page_admit(page, rows->writes[i].key); i++)
-        view_room(page->out, NULL, rows->writes[i].row, DETAIL_LISTED);
-    page_end(page);
-    call_reply(call, 200);
-}
-
-/* The cursor's room may have been archived since; then the search starts from the oldest. */
-static const struct list_node *first_after(const struct call *call, const struct app *app,
-                                           uint64_t cursor)
-{
-    const struct room *last = room_find_by_key(call_core(call), cursor);
-    if (last != NULL && last->app == app)
-        return last->in_app.next;
-
-    const struct list_node *node = app->rooms.first;
-    while (node != NULL && list_item(node, struct room, in_app)->row.key <= cursor)
-        node = node->next;
-    return node;
-}
-
-/* `state` is -1 for any but ended. */
-static void list_live(struct call *call, const struct app *app, struct page *page, int state)
-{
-    size_t visit_count = 0;
-    for (const struct list_node *node = first_after(call, app, page->cursor); node != NULL;
-         node = node->next) {
-        const struct room_row *row = &list_item(node, struct room, in_app)->row;
-        if (state < 0 ? row->state != ROOM_ENDED : (int)row->state == state) {
-            if (!page_admit(page, row->key))
-                break;
-            view_room(page->out, NULL, row, DETAIL_LISTED);
-        }
-        if (++visit_count == LIST_MAX_VISITS) {
-            page_cut(page, row->key);
-            break;
-        }
-    }
-    page_end(page);
-    call_reply_after_all(call, 200);
-}
-
-void rooms_list(struct call *call)
-{
-    const char *state_name = http_query(call->request, "state") ?: "";
-    int state = text_index(room_state_names, ARRAY_LENGTH(room_state_names), state_name);
-    if (state < 0 && *state_name != '\0') {
-        call_fail(call, 400, "invalid_request",
-                  "state must be pending, starting, active or ended, not `%s`", state_name);
-        return;
-    }
-
-    struct page *page = call->state = arena_new(&call->arena, sizeof(*page));
     const struct app *app = call_require_app(call);
-    if (app == NULL || !page_begin(page, call))
+    if (app == NULL)
         return;
-    if (state != ROOM_ENDED) {
-        list_live(call, app, page, state);
-        return;
-    }
-    struct query query = {
-        .type = QUERY_ENDED_ROOMS,
-        .app = call->app,
-        .cursor = page->cursor ?: INT64_MAX,
-        .limit = page->limit + 1,
-    };
-    call_query(call, &query, list_history);
+    const struct room *room = code_find(app, call->subject);
+    if (room == NULL || room->row.state == ROOM_ENDED)
+        call_fail(call, 404, "room_not_found", "%s has no live room with the code `%s`", call->app,
+                  call->subject);
+    else
+        show(call, room, &room->row);
 }

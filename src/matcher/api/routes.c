@@ -7,11 +7,23 @@
 
 /* The busiest come first. */
 const struct route routes[] = {
-    {"POST", APP "/rooms", ACCESS_BACKEND, rooms_open, KEYS("name", ROOM_OPTION_KEYS)},
-    {"GET", APP "/rooms/{name}", ACCESS_BACKEND, rooms_show},
+    {"POST", APP "/rooms/{name}/join", ACCESS_PLAYER, joins_by_name,
+     KEYS("player", "create", "data", ROOM_OPTION_KEYS)},
+    {"POST", APP "/quickmatch", ACCESS_PLAYER, joins_quickmatch,
+     KEYS("player", "party", "group", "data", ROOM_OPTION_KEYS)},
+    {"POST", APP "/rooms", ACCESS_PLAYER, rooms_open, KEYS("name", ROOM_OPTION_KEYS)},
+    {"GET", APP "/rooms/{name}", ACCESS_PLAYER, rooms_show},
     {"DELETE", APP "/rooms/{name}", ACCESS_BACKEND, rooms_end},
-    {"GET", APP "/rooms", ACCESS_BACKEND, rooms_list},
+    {"GET", APP "/rooms", ACCESS_PLAYER, rooms_list},
+    {"POST", APP "/codes/{code}/join", ACCESS_PLAYER, joins_by_code,
+     KEYS("player", "data", "create", ROOM_OPTION_KEYS)},
+    {"GET", APP "/codes/{code}", ACCESS_PLAYER, rooms_show_by_code},
+    {"POST", APP "/matches/{key}/join", ACCESS_PLAYER, joins_match,
+     KEYS("player", "roster", "data", ROOM_OPTION_KEYS)},
+    {"POST", APP "/matches/{key}/leave", ACCESS_PLAYER, joins_leave_match, KEYS("player")},
+    {"POST", APP "/rooms/{name}/leave", ACCESS_PLAYER, joins_leave_room, KEYS("player")},
     {"GET", APP "/rooms/{name}/logs", ACCESS_BACKEND, logs_show},
+    {"GET", APP "/keys", ACCESS_ANYONE, apps_list_keys},
 
     {"GET", "/v1/apps", ACCESS_BACKEND, apps_list},
     {"GET", APP, ACCESS_BACKEND, apps_show},
@@ -31,7 +43,7 @@ const struct route routes[] = {
     {"POST", "/v1/chunks/fetch", ACCESS_CLUSTER, builds_get_chunks, .spans_apps = true},
     {"PUT", "/v1/servers/{server}/log", ACCESS_CLUSTER, logs_hand_in, .spans_apps = true},
 
-    {"GET", "/v1/regions", ACCESS_BACKEND, system_list_regions},
+    {"GET", "/v1/regions", ACCESS_PLAYER, system_list_regions},
     {"POST", "/v1/tokens", ACCESS_ADMIN, system_create_token, KEYS("scope", "app"),
      .spans_apps = true},
     {"GET", "/v1/openapi.json", ACCESS_ANYONE, system_show_openapi},

@@ -3,14 +3,17 @@
 
 #include "matcher/api/call.h"
 
-/* Who may call a route: a bit for each scope, or anyone. */
+/* Who may call a route: a bit for each scope and one for players' tokens, or anyone. */
 enum access {
     ACCESS_ANYONE = 0,
+    ACCESS_PLAYERS_BIT = 1 << 16,
     ACCESS_ADMIN = 1 << SCOPE_ADMIN,
     ACCESS_BACKEND = ACCESS_ADMIN | 1 << SCOPE_BACKEND,
+    ACCESS_PLAYER = ACCESS_BACKEND | ACCESS_PLAYERS_BIT,
     ACCESS_CLUSTER = ACCESS_ADMIN | 1 << SCOPE_CLUSTER,
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that reads best
 struct route {
     const char *method;
     const char *path; /* {app} goes to the call's `app`, and any other {name} to its `subject` */
@@ -26,15 +29,18 @@ extern const struct route routes[];
 extern const size_t route_count;
 
 /* apps.c */
-call_handler apps_list, apps_show, apps_list_servers, apps_list_events;
+call_handler apps_list, apps_show, apps_list_servers, apps_list_events, apps_list_keys;
 /* builds.c */
 call_handler builds_list_missing, builds_put_chunks, builds_get_chunks, builds_put, builds_get;
+/* joins.c */
+call_handler joins_by_name, joins_by_code, joins_quickmatch, joins_match, joins_leave_room,
+    joins_leave_match;
 /* logs.c, log_archive.c */
 call_handler logs_show, logs_hand_in;
 /* releases.c */
 call_handler releases_deploy, releases_list, releases_show, releases_roll_back;
-/* rooms.c */
-call_handler rooms_open, rooms_list, rooms_show, rooms_end;
+/* rooms.c, room_list.c */
+call_handler rooms_open, rooms_show, rooms_show_by_code, rooms_end, rooms_list;
 /* system.c */
 call_handler system_show_health, system_show_openapi, system_list_regions, system_create_token,
     system_accept_link;

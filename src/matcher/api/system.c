@@ -55,7 +55,7 @@ void system_list_regions(struct call *call)
             continue;
         if (!page_admit(&page, position))
             break;
-        view_region(page.out, region);
+        view_region(page.out, region, call_detail(call));
     }
     page_end(&page);
     call_reply_after_all(call, 200);

@@ -15,25 +15,40 @@ static void put_number(struct buffer *out, const char *key, uint64_t number)
     json_put_int_or_null(out, key, number == 0 ? -1 : (int64_t)number);
 }
 
+void view_address(struct buffer *out, const char *key, const char *host, const struct port *port)
+{
+    json_open_object(out, key);
+    json_put_string(out, "name", port->name);
+    json_put_string(out, "protocol", protocol_names[port->protocol]);
+    json_put_string(out, "host", host);
+    json_put_int(out, "port", port->number);
+    if (port->protocol == PROTOCOL_WS || port->protocol == PROTOCOL_HTTP) {
+        auto_buffer struct buffer url = {0};
+        buffer_format(&url, "%s://", protocol_names[port->protocol]);
+        endpoint_append(&url, host, port->number);
+        json_put_string(out, "url", url.data);
+    }
+    json_close_object(out);
+}
+
 static void put_addresses(struct buffer *out, const char *key, const char *host, struct ports ports)
 {
     json_open_array(out, key);
-    for (size_t i = 0; i < ports.count; i++) {
-        const struct port *port = &ports.items[i];
-        json_open_object(out, NULL);
-        json_put_string(out, "name", port->name);
-        json_put_string(out, "protocol", protocol_names[port->protocol]);
-        json_put_string(out, "host", host);
-        json_put_int(out, "port", port->number);
-        if (port->protocol == PROTOCOL_WS || port->protocol == PROTOCOL_HTTP) {
-            auto_buffer struct buffer url = {0};
-            buffer_format(&url, "%s://", protocol_names[port->protocol]);
-            endpoint_append(&url, host, port->number);
-            json_put_string(out, "url", url.data);
-        }
-        json_close_object(out);
-    }
+    for (size_t i = 0; i < ports.count; i++)
+        view_address(out, NULL, host, &ports.items[i]);
     json_close_array(out);
+}
+
+static void put_matchmaking(struct buffer *out, const struct room_row *room)
+{
+    json_put_string(out, "group", room->kind == ROOM_QUICKMATCH ? room->group : NULL);
+    json_put_string(out, "match", room->kind == ROOM_MATCH ? room->group : NULL);
+    auto_arena struct arena arena = {0};
+    struct roster roster = roster_parse(&arena, room->roster);
+    if (roster.count == 0)
+        json_put_null(out, "roster");
+    else
+        json_put_strings(out, "roster", roster.players, roster.count);
 }
 
 void view_room(struct buffer *out, const char *key, const struct room_row *room, enum detail detail)
@@ -52,16 +67,22 @@ void view_room(struct buffer *out, const char *key, const struct room_row *room,
     json_put_string(out, "state", room_state_names[room->state]);
     json_put_int_or_null(out, "players", is_active ? room->players : PLAYERS_UNKNOWN);
     put_number(out, "max_players", room->max_players);
+    json_put_int(out, "seats", room->state == ROOM_ENDED ? 0 : room->seats_taken);
+    json_put_bool(out, "locked", room->is_locked);
+    put_matchmaking(out, room);
     json_put_bool(out, "public", room->is_public);
     json_put_raw(out, "labels", room->labels);
     put_addresses(out, "ports", room->host, is_active ? room->ports : (struct ports){0});
     json_put_raw(out, "edges", "[]");
-    ending_write(out, "end", &room->end);
+    struct ending end = room->end;
+    if (detail == DETAIL_FOR_PLAYER || detail == DETAIL_LISTED_FOR_PLAYER)
+        end.message = PLAYER_END_MESSAGE;
+    ending_write(out, "end", &end);
     json_put_time(out, "created_at", room->created_at_ms);
     json_put_time(out, "active_at", room->active_at_ms);
     json_put_time(out, "ended_at", room->ended_at_ms);
-    if (detail == DETAIL_FULL)
-        json_put_raw(out, "config", room->config);
+    if (detail == DETAIL_FULL || detail == DETAIL_FOR_PLAYER)
+        json_put_raw(out, "config", detail == DETAIL_FULL ? room->config : NULL);
     json_close_object(out);
 }
 
@@ -130,12 +151,14 @@ void view_server(struct buffer *out, const struct server *server)
     json_close_object(out);
 }
 
-void view_region(struct buffer *out, const struct region *region)
+void view_region(struct buffer *out, const struct region *region, enum detail detail)
 {
     json_open_object(out, NULL);
     json_put_string(out, "name", region->name);
     json_open_array(out, "clusters");
     list_each (const struct cluster, cluster, &region->clusters, in_region) {
+        if (detail == DETAIL_FOR_PLAYER)
+            break;
         json_open_object(out, NULL);
         json_put_string(out, "name", cluster->row.name);
         json_put_string(out, "provider", cluster->row.provider);

@@ -104,7 +104,7 @@ void watch_start(struct watches *watches, struct watch *watch, const struct watc
 
 void watch_cancel(struct watches *watches, struct watch *watch)
 {
-    if (watch->node.owner == NULL)
+    if (!watch_is_on(watch))
         return;
     struct subject *subject = container_of(watch->node.owner, struct subject, watches);
     list_remove(&watch->node);

@@ -26,6 +26,11 @@ struct watch {
     struct deadline deadline;
 };
 
+static inline bool watch_is_on(const struct watch *watch)
+{
+    return watch->node.owner != NULL;
+}
+
 struct watches *watches_new(uv_loop_t *loop);
 void watches_close(struct watches *watches);
 void watches_committed(struct watches *watches, const struct batch *batch);

@@ -7,7 +7,6 @@
 #include "matcher/core/region.h"
 #include "matcher/core/report.h"
 #include "matcher/core/room.h"
-#include "matcher/core/run.h"
 #include "matcher/core/server.h"
 
 struct cluster *cluster_find(const struct core *core, const char *name)
@@ -199,11 +198,8 @@ void cluster_fall_silent(struct core *core, struct cluster *cluster)
 {
     unlink_cluster(core, cluster);
     timer_set_after(core, &cluster->silence, core->lost_after_ms);
-    list_each (struct server, server, &cluster->servers, in_cluster) {
+    list_each (struct server, server, &cluster->servers, in_cluster)
         server_refile(core, server);
-        list_each (struct room, room, &server->rooms, in_server)
-            run_fall_silent(core, room);
-    }
     core->may_place = true;
 }
 

@@ -11,6 +11,7 @@
 #include "matcher/core/release.h"
 #include "matcher/core/report.h"
 #include "matcher/core/room.h"
+#include "matcher/core/seat.h"
 #include "matcher/core/secret.h"
 #include "matcher/core/server.h"
 #include "matcher/core/token.h"
@@ -172,7 +173,7 @@ const struct room *core_open_room(struct core *core, struct instant now, const c
     struct room *room = name == NULL ? NULL : room_find(app, name);
     *is_new = room == NULL || room->row.state == ROOM_ENDED;
     if (*is_new)
-        room = room_create(core, app, name, options, actor, denial);
+        room = room_create(core, app, &(struct room_row){.name = name}, options, actor, denial);
     core_settle(core);
     return room;
 }
@@ -186,6 +187,42 @@ void core_end_room(struct core *core, struct instant now, uint64_t key, const ch
         room_end(core, room, &end, actor);
     else if (room != NULL)
         room_give_up(core, room);
+    core_settle(core);
+}
+
+const struct seat *core_join(struct core *core, struct instant now, const struct join *join,
+                             bool *made_room, struct denial *denial)
+{
+    core->now = now;
+    const struct seat *seat = join_seat(core, join, made_room, denial);
+    uint64_t room = seat == NULL ? 0 : seat->room->row.key;
+    core_settle(core);
+    /* Placement may have ended the room, but one that never was active keeps its seats. */
+    assert(seat == NULL || seat_find(room_find_by_key(core, room), join->player) == seat);
+    return seat;
+}
+
+void core_begin_wait(struct core *core, const struct seat *seat)
+{
+    seat_begin_wait(core, seat_find(seat->room, seat->row.player));
+}
+
+const struct seat *core_end_wait(struct core *core, struct instant now, uint64_t room,
+                                 const char *player, uint64_t seat, enum wait_end how,
+                                 struct denial *denial)
+{
+    core->now = now;
+    const struct seat *kept = join_end_wait(core, room, player, seat, how, denial);
+    core_settle(core);
+    return kept;
+}
+
+void core_leave(struct core *core, struct instant now, uint64_t key, const char *player)
+{
+    core->now = now;
+    struct room *room = room_find_by_key(core, key);
+    if (room != NULL)
+        join_leave(core, room, player);
     core_settle(core);
 }
 

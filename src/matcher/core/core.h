@@ -9,6 +9,7 @@
 #pragma once
 
 #include "matcher/core/denial.h"
+#include "matcher/core/join.h"
 #include "matcher/core/state.h"
 
 struct core_options {
@@ -50,24 +51,23 @@ const struct release *core_deploy_take(struct core *core, struct instant now,
 const struct release *core_roll_back(struct core *core, struct instant now, const char *app,
                                      uint32_t number, const char *actor, struct denial *denial);
 
-struct room_options {
-    uint32_t release;           /* 0: the live one */
-    const char *profile;        /* NULL: the default one */
-    const char *const *regions; /* best first; with none, any will do */
-    size_t region_count;
-    bool regions_are_hints; /* unknown ones are passed over, and unlisted ones come last */
-    const char *config;
-    const char *labels;
-    bool is_public;
-    uint32_t max_players; /* 0: the profile's */
-};
-
 /* Finds the live room of that name, or makes one. With no name, a new room is named by its id. */
 const struct room *core_open_room(struct core *core, struct instant now, const char *app,
                                   const char *name, const struct room_options *options,
                                   const char *actor, bool *is_new, struct denial *denial);
 /* Ending a room that has ended only makes sure that it never comes back. */
 void core_end_room(struct core *core, struct instant now, uint64_t key, const char *actor);
+
+/* If its room is active, the seat's row is what a ticket may now be signed for. */
+const struct seat *core_join(struct core *core, struct instant now, const struct join *join,
+                             bool *made_room, struct denial *denial);
+/* Keeps a seat that core_join has just given, until core_end_wait is called for it. */
+void core_begin_wait(struct core *core, const struct seat *seat);
+/* `room` and `seat` are keys. */
+const struct seat *core_end_wait(struct core *core, struct instant now, uint64_t room,
+                                 const char *player, uint64_t seat, enum wait_end how,
+                                 struct denial *denial);
+void core_leave(struct core *core, struct instant now, uint64_t room, const char *player);
 
 /* Facts from clusters. The caller numbers their links from 1, and never uses a number twice. */
 

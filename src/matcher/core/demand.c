@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "matcher/core/region.h"
 #include "matcher/core/release.h"
+#include "model/labels.h"
 
 static const struct profile *require_profile(const struct release *release, const char *name,
                                              struct denial *denial)
@@ -71,7 +72,7 @@ bool demand_fill(struct room_row *row, struct arena *arena, const struct core *c
     row->profile = profile->name;
     row->regions = list_regions(arena, core, options, denial);
     row->config = options->config;
-    row->labels = options->labels ?: "{}";
+    row->labels = options->labels ?: NO_LABELS;
     row->is_public = options->is_public;
     row->max_players = options->max_players ?: profile->max_players;
     return row->regions != NULL;

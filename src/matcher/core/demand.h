@@ -1,7 +1,9 @@
 /* Checks what a caller asks of a room against the app and the regions that there are. */
 #pragma once
 
-#include "matcher/core/core.h"
+#include "matcher/core/denial.h"
+#include "matcher/core/room_options.h"
+#include "matcher/core/state.h"
 
 /* In a room's `regions`: every region that the list does not name. */
 #define ANY_REGION "*"

@@ -11,12 +11,25 @@ enum denial_code {
     DENIED_UNKNOWN_PROFILE,
     DENIED_UNKNOWN_REGION,
     DENIED_NOTHING_TO_ROLL_BACK,
-    DENIED_QUEUE_FULL,
+    DENIED_TOO_MANY_ROOMS,
+    DENIED_MAY_NOT_CREATE,
+    DENIED_FORBIDDEN,
+    DENIED_NO_ROOM,
+    DENIED_NO_CLUSTER,
+    DENIED_ROOM_ENDED,
+    DENIED_ROOM_FULL,
+    DENIED_ROOM_LOCKED,
+    DENIED_PARTY_TOO_LARGE,
+    DENIED_NOT_IN_ROSTER,
+    DENIED_ROSTER_MISMATCH,
+    DENIED_OPTIONS_MISMATCH,
+    DENIED_SEAT_GIVEN_UP,
 };
 
 struct denial {
     enum denial_code code;
     struct error err;
+    const struct room_row *room; /* with DENIED_ROOM_ENDED; lasts until the next input */
 };
 
 /* Is NULL, so that `return deny(...)` fails a caller that returns a pointer. */

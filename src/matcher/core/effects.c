@@ -45,6 +45,15 @@ void record_set_text(struct record *record, const char **member, const char *tex
         *member = arena_string(&record->arena, text);
 }
 
+bool text_replace(char **owner, const char **member, const char *text)
+{
+    if (text_equal(*member, text))
+        return false;
+    free(*owner);
+    *member = *owner = string_copy(text);
+    return true;
+}
+
 void record_delete(struct core *core, struct record *record)
 {
     list_remove(&record->unsaved);

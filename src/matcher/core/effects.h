@@ -17,6 +17,9 @@ void record_init(struct record *record, enum row_type type, void *row);
 void record_save(struct core *core, struct record *record);
 /* Sets a text member of the row, unless it has that value already. */
 void record_set_text(struct record *record, const char **member, const char *text);
+/* The same for text that may change without end, and so has memory of its own in `*owner`. Returns
+ * whether it changed. */
+bool text_replace(char **owner, const char **member, const char *text);
 void record_delete(struct core *core, struct record *record);
 void record_fini(struct record *record);
 

@@ -9,6 +9,7 @@
 #include "matcher/core/release.h"
 #include "matcher/core/room.h"
 #include "matcher/core/run.h"
+#include "matcher/core/seat.h"
 #include "matcher/core/secret.h"
 #include "matcher/core/server.h"
 #include "matcher/core/token.h"
@@ -65,7 +66,17 @@ static bool load_run(struct core *core, const struct run_row *row, struct error 
     struct server *server = server_find(core, &row->server);
     if (room == NULL || server == NULL)
         return error_set(err, "its room or server is missing");
-    run_attach(room, server, row->started_at_ms);
+    run_attach(room, server, row);
+    server_refile(core, server);
+    return true;
+}
+
+static bool load_seat(struct core *core, const struct seat_row *row, struct error *err)
+{
+    struct room *room = room_find_by_key(core, row->room);
+    if (room == NULL)
+        return error_set(err, "its room is missing");
+    seat_add(core, room, row);
     return true;
 }
 
@@ -92,6 +103,8 @@ static bool load_row(struct core *core, const struct write *write, struct error 
         return load_room(core, write->row, err);
     case ROW_RUN:
         return load_run(core, write->row, err);
+    case ROW_SEAT:
+        return load_seat(core, write->row, err);
     case ROW_EVENT:
         break;
     }

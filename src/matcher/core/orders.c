@@ -17,19 +17,31 @@ void order_final(struct core *core, const struct cluster *cluster, const struct 
                 &(struct message){.type = MESSAGE_WANTED, .wanted = wanted});
 }
 
+static struct wanted_room want_room(struct arena *arena, const struct room_row *row)
+{
+    struct roster roster = roster_parse(arena, row->roster);
+    const char *group = arena_string(arena, row->group);
+    return (struct wanted_room){
+        .run = row->run,
+        .id = arena_string(arena, row->id.text),
+        .name = arena_string(arena, row->name),
+        .config = arena_string(arena, row->config),
+        .labels = arena_string(arena, row->labels),
+        .max_players = row->max_players,
+        .code = arena_string(arena, row->code),
+        .group = row->kind == ROOM_QUICKMATCH ? group : NULL,
+        .match = row->kind == ROOM_MATCH ? group : NULL,
+        .roster = roster.players,
+        .roster_count = roster.count,
+    };
+}
+
 static void list_rooms(struct wanted *wanted, struct arena *arena, const struct server *server)
 {
     struct wanted_room *rooms = arena_array(arena, struct wanted_room, server->rooms.count);
     list_each (const struct room, room, &server->rooms, in_server) {
         if (run_goes_on(room))
-            rooms[wanted->room_count++] = (struct wanted_room){
-                .run = room->row.run,
-                .id = arena_string(arena, room->row.id.text),
-                .name = arena_string(arena, room->row.name),
-                .config = arena_string(arena, room->row.config),
-                .labels = arena_string(arena, room->row.labels),
-                .max_players = room->row.max_players,
-            };
+            rooms[wanted->room_count++] = want_room(arena, &room->row);
     }
     wanted->rooms = rooms;
 }
@@ -68,7 +80,8 @@ void order_server(struct core *core, const struct server *server)
         .wanted.build = release->row.build,
         .wanted.launch = launch_for(&core->batch.arena, server),
         .wanted.ticket_key = release->app->signer.key,
-        .wanted.is_for_room = server->row.purpose == PURPOSE_ROOM,
+        .wanted.is_for_room =
+            server->row.purpose == PURPOSE_ROOM && release->manifest->rooms_per_server == 1,
         .wanted.is_trial = server->row.purpose == PURPOSE_TRIAL,
         .wanted.is_draining = timer_is_set(&server->drain),
         .wanted.drain_in_ms = MAX(server->drain.deadline.due_ms - core->now.monotonic_ms, 0),

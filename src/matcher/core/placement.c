@@ -102,15 +102,20 @@ static void find_candidates(struct candidates *candidates, struct core *core,
     }
 }
 
+/* Ready before starting; and of each, one that has rooms before an empty one, so that they pack. */
 static struct server *find_or_start(struct core *core, struct pool *const *pools, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
+        if (pools[i]->sharing.count > 0)
+            return list_first(&pools[i]->sharing, struct server, in_pool);
         if (pools[i]->idle.count > 0)
             return pool_take_idle(core, pools[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        if (pools[i]->warming.count > 0)
-            return list_first(&pools[i]->warming, struct server, in_pool);
+        const struct list *starting =
+            pools[i]->sharing_soon.count > 0 ? &pools[i]->sharing_soon : &pools[i]->warming;
+        if (starting->count > 0)
+            return list_first(starting, struct server, in_pool);
     }
     for (size_t i = 0; i < count; i++) {
         struct pool *pool = pools[i];

@@ -8,6 +8,8 @@
 enum {
     /* Starting a replacement takes longer than handing a room over, and would get in its way. */
     HAND_OVER_MS = 2,
+    /* A server that is spare now may well be wanted in a moment. */
+    SHRINK_AFTER_MS = 30 * SECOND_MS,
     FIRST_BACKOFF_MS = 500,
     MAX_BACKOFF_DOUBLINGS = 7,
     /* A server that lasted this long shows that the release can run. */
@@ -24,6 +26,8 @@ static void on_handed_over(struct core *core, struct timer *timer)
     pool_changed(core, container_of(timer, struct pool, hand_over));
 }
 
+static void on_shrink(struct core *core, struct timer *timer);
+
 struct pool *pool_get(struct release *release, const struct profile *profile, struct region *region)
 {
     list_each (struct pool, pool, &release->pools, in_release) {
@@ -39,6 +43,7 @@ struct pool *pool_get(struct release *release, const struct profile *profile, st
         .footprint = app_footprint(release->app, region),
         .backoff.fire = on_backoff_over,
         .hand_over.fire = on_handed_over,
+        .shrink.fire = on_shrink,
     };
     list_append(&release->pools, &pool->in_release);
     list_append(&region->pools, &pool->in_region);
@@ -93,11 +98,25 @@ static bool grow(struct core *core, struct pool *pool)
     return cluster != NULL;
 }
 
+static size_t target_of(const struct pool *pool)
+{
+    return pool->release->row.state == RELEASE_LIVE ? pool->profile->warm : 0;
+}
+
+static void on_shrink(struct core *core, struct timer *timer)
+{
+    struct pool *pool = container_of(timer, struct pool, shrink);
+    while (warm_count(pool) > target_of(pool))
+        server_stop(core, least_warm(pool));
+}
+
 void pool_balance(struct core *core, struct pool *pool)
 {
-    size_t target = pool->release->row.state == RELEASE_LIVE ? pool->profile->warm : 0;
-    while (warm_count(pool) > target)
-        server_stop(core, least_warm(pool));
+    size_t target = target_of(pool);
+    if (warm_count(pool) <= target)
+        timer_cancel(core, &pool->shrink);
+    else if (!timer_is_set(&pool->shrink))
+        timer_set_after(core, &pool->shrink, SHRINK_AFTER_MS);
 
     bool may_grow = !timer_is_set(&pool->backoff) && !timer_is_set(&pool->hand_over);
     bool is_starved = false;
@@ -146,5 +165,6 @@ void pool_free(struct core *core, struct pool *pool)
     list_remove(&pool->unbalanced);
     timer_cancel(core, &pool->backoff);
     timer_cancel(core, &pool->hand_over);
+    timer_cancel(core, &pool->shrink);
     free(pool);
 }

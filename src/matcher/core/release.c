@@ -108,10 +108,18 @@ struct release *release_create_take(struct core *core, struct manifest *manifest
     return release;
 }
 
+static bool has_event_hook(const struct release *release)
+{
+    return release != NULL && release->manifest->hooks.events.url != NULL;
+}
+
 /* The one step that visits all of an app's servers, since it concerns each of them. */
 static void make_live(struct core *core, struct release *release, const char *actor)
 {
     struct app *app = release->app;
+    /* A hook that is new is not sent the app's whole past. */
+    if (has_event_hook(release) && !has_event_hook(app->live))
+        app_set_hook_cursor(core, app, core->last_keys[ROW_EVENT]);
     if (app->live != NULL)
         set_state(core, app->live, RELEASE_RETIRED);
     set_state(core, release, RELEASE_LIVE);

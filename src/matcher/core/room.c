@@ -2,16 +2,18 @@
 
 #include "base/units.h"
 #include "matcher/core/app.h"
+#include "matcher/core/code.h"
 #include "matcher/core/demand.h"
 #include "matcher/core/effects.h"
+#include "matcher/core/history.h"
+#include "matcher/core/match.h"
 #include "matcher/core/placement.h"
+#include "matcher/core/quickmatch.h"
 #include "matcher/core/run.h"
-#include "matcher/core/server.h"
+#include "matcher/core/seat.h"
 
 enum {
-    ARCHIVE_EVERY_MS = SECOND_MS,
-    /* Bounds how long one commit can hold up the requests behind it. */
-    ARCHIVE_MAX_ROOMS = 500,
+    SECOND_CHANCES = 2,
 };
 
 struct room *room_find(const struct app *app, const char *name)
@@ -32,8 +34,12 @@ const struct manifest *room_manifest(const struct room *room)
 static void count(struct room *room, bool adds)
 {
     size_t step = adds ? 1 : (size_t)-1;
-    if (room->row.state != ROOM_ENDED)
+    if (room->row.state == ROOM_ENDED)
+        return;
+    if (!room->row.is_gathering)
         room->app->live_room_count += step;
+    if (room->row.is_by_player)
+        room->app->player_room_count += step;
     if (room->row.state == ROOM_PENDING)
         room->app->pending_room_count += step;
 }
@@ -41,6 +47,10 @@ static void count(struct room *room, bool adds)
 static void on_deadline(struct core *core, struct timer *timer)
 {
     struct room *room = container_of(timer, struct room, deadline);
+    if (room->row.is_gathering) {
+        match_time_out(core, room);
+        return;
+    }
     bool is_pending = room->row.state == ROOM_PENDING;
     auto_buffer struct buffer message = {0};
     if (is_pending)
@@ -71,6 +81,7 @@ struct room *room_add(struct core *core, struct app *app, const struct room_row 
     *room = (struct room){
         .row = *row,
         .app = app,
+        .second_chances = SECOND_CHANCES,
         .deadline.fire = on_deadline,
         .idle.fire = on_idle,
     };
@@ -81,22 +92,13 @@ struct room *room_add(struct core *core, struct app *app, const struct room_row 
     if (!row->is_replaced)
         table_add_text(&app->names, &room->by_name, room->row.name);
     table_add_text(&app->codes, &room->by_code, room->row.code);
+    if (row->is_public)
+        list_append(&app->public_rooms, &room->in_public);
+    if (row->kind == ROOM_MATCH)
+        match_index(room);
+    room->roster = roster_parse(&room->record.arena, row->roster);
     count(room, true);
     return room;
-}
-
-/* People read codes aloud and type them on phones, so 0, O, 1, I and L are left out. */
-static void choose_code(struct core *core, const struct app *app, char code[ROOM_CODE_LENGTH + 1])
-{
-    static const char alphabet[] = "23456789ABCDEFGHJKMNPQRSTUVWXYZ";
-
-    do {
-        uint64_t bits;
-        core_random_fill(core, &bits, sizeof(bits));
-        for (int i = 0; i < ROOM_CODE_LENGTH; i++, bits /= sizeof(alphabet) - 1)
-            code[i] = alphabet[bits % (sizeof(alphabet) - 1)];
-        code[ROOM_CODE_LENGTH] = '\0';
-    } while (table_find_node(&app->codes, code, ROOM_CODE_LENGTH) != NULL);
 }
 
 static void replace(struct core *core, struct room *old)
@@ -108,26 +110,41 @@ static void replace(struct core *core, struct room *old)
     record_save(core, &old->record);
 }
 
-struct room *room_create(struct core *core, struct app *app, const char *name,
+static bool may_create(const struct app *app, const struct room_options *options,
+                       struct denial *denial)
+{
+    uint32_t max_rooms = app->live == NULL ? 0 : app->live->manifest->access.max_rooms;
+    if (options->may_not_create)
+        (void)deny(denial, DENIED_MAY_NOT_CREATE, "this caller may not make a room");
+    else if (options->is_by_player && app->player_room_count >= max_rooms)
+        (void)deny(denial, DENIED_TOO_MANY_ROOMS,
+                   "players have made as many rooms as access.max_rooms allows (%u)", max_rooms);
+    else if (app->pending_room_count >= MAX_PENDING_ROOMS)
+        (void)deny(denial, DENIED_TOO_MANY_ROOMS,
+                   "%s already has the limit of %d rooms waiting for capacity", app->row.name,
+                   MAX_PENDING_ROOMS);
+    else
+        return true;
+    return false;
+}
+
+struct room *room_create(struct core *core, struct app *app, const struct room_row *seed,
                          const struct room_options *options, const char *actor,
                          struct denial *denial)
 {
-    if (app->pending_room_count >= MAX_PENDING_ROOMS)
-        return deny(denial, DENIED_QUEUE_FULL,
-                    "%s already has the limit of %d rooms waiting for capacity", app->row.name,
-                    MAX_PENDING_ROOMS);
-
     auto_arena struct arena arena = {0};
-    struct room_row row = {.app = app->row.name, .created_at_ms = core->now.wall_ms};
-    if (!demand_fill(&row, &arena, core, app, options, denial))
+    struct room_row row = *seed;
+    if (!demand_fill(&row, &arena, core, app, options, denial) || !may_create(app, options, denial))
         return NULL;
 
-    char code[ROOM_CODE_LENGTH + 1];
-    choose_code(core, app, code);
+    struct code code = code_choose(core, app);
     row.key = core_next_key(core, ROW_ROOM);
     row.id = core_random_id(core);
-    row.name = name != NULL ? name : row.id.text;
-    row.code = code;
+    row.app = app->row.name;
+    row.name = seed->name ?: row.id.text;
+    row.code = code.text;
+    row.is_by_player = options->is_by_player;
+    row.created_at_ms = core->now.wall_ms;
 
     struct room *old = room_find(app, row.name);
     if (old != NULL)
@@ -138,32 +155,45 @@ struct room *room_create(struct core *core, struct app *app, const char *name,
     return room;
 }
 
+void room_finish_gathering(struct core *core, struct room *room, const char *actor)
+{
+    count(room, false);
+    room->row.is_gathering = false;
+    count(room, true);
+    room->row.created_at_ms = core->now.wall_ms;
+    room_set_state(core, room, ROOM_PENDING);
+    room_add_event(core, room, "room.created", actor);
+}
+
 void room_resume(struct core *core, struct room *room)
 {
+    const struct room_row *row = &room->row;
     const struct manifest *manifest = room_manifest(room);
-    switch (room->row.state) {
+    switch (row->state) {
     case ROOM_PENDING:
-        timer_set_since(core, &room->deadline, room->row.created_at_ms, manifest->queue_timeout_ms);
-        placement_enqueue(core, room);
+        timer_set_since(core, &room->deadline, row->created_at_ms,
+                        row->is_gathering ? manifest->roster_timeout_ms
+                                          : manifest->queue_timeout_ms);
+        if (!row->is_gathering)
+            placement_enqueue(core, room);
         break;
     case ROOM_STARTING:
         /* The keeper holds the deadline for becoming ready. */
         break;
     case ROOM_ACTIVE:
-        timer_set_since(core, &room->deadline, room->row.active_at_ms, manifest->max_lifetime_ms);
+        timer_set_since(core, &room->deadline, row->active_at_ms, manifest->max_lifetime_ms);
         break;
     case ROOM_ENDED:
-        if (room->server == NULL)
-            room_retire(core, room);
+        history_consider(core, room);
         break;
     }
+    room_occupancy_changed(core, room);
 }
 
 void room_set_state(struct core *core, struct room *room, enum room_state state)
 {
     placement_dequeue(core, room);
     timer_cancel(core, &room->deadline);
-    timer_cancel(core, &room->idle);
 
     count(room, false);
     room->row.state = state;
@@ -172,19 +202,48 @@ void room_set_state(struct core *core, struct room *room, enum room_state state)
     room_resume(core, room);
 }
 
+struct event_row room_event(const struct room *room, const char *type)
+{
+    return (struct event_row){
+        .type = type,
+        .app = room->row.app,
+        .release = room->row.release,
+        .room = room->row.name,
+        .room_id = room->row.id,
+        .server = room->row.server,
+        .reason = room->row.end.reason,
+        .message = room->row.end.message,
+    };
+}
+
 void room_add_event(struct core *core, const struct room *room, const char *type, const char *actor)
 {
-    event_add(core, (struct event_row){
-                        .type = type,
-                        .actor = actor,
-                        .app = room->row.app,
-                        .release = room->row.release,
-                        .room = room->row.name,
-                        .room_id = room->row.id,
-                        .server = room->row.server,
-                        .reason = room->row.end.reason,
-                        .message = room->row.end.message,
-                    });
+    struct event_row event = room_event(room, type);
+    event.actor = actor;
+    if (!room->row.is_gathering)
+        event_add(core, event);
+}
+
+void room_occupancy_changed(struct core *core, struct room *room)
+{
+    room->row.seats_taken = seats_taken(room);
+    quickmatch_refile(room);
+
+    /* While its cluster is silent, nobody knows that it is still empty. */
+    bool is_empty = room->row.state == ROOM_ACTIVE && room->row.players == 0 &&
+                    room->row.seats_taken == 0 && room->server->cluster->link != 0;
+    if (!is_empty)
+        timer_cancel(core, &room->idle);
+    else if (!timer_is_set(&room->idle))
+        timer_set_after(core, &room->idle, room_manifest(room)->idle_timeout_ms);
+}
+
+void room_deserted(struct core *core, struct room *room)
+{
+    struct ending end = {.reason = END_IDLE, .message = "nobody was waiting for it any more"};
+    if (room->row.state == ROOM_PENDING && room->row.kind != ROOM_NAMED)
+        room_end(core, room, &end, NULL);
+    history_consider(core, room);
 }
 
 void room_end(struct core *core, struct room *room, const struct ending *end, const char *actor)
@@ -193,6 +252,10 @@ void room_end(struct core *core, struct room *room, const struct ending *end, co
     room->row.end = ending_copy(&room->record.arena, end);
     room->row.ended_at_ms = core->now.wall_ms;
     room->row.players = PLAYERS_UNKNOWN;
+    if (room->row.active_at_ms != 0)
+        seats_clear(core, room);
+    else
+        seats_await_news(core, room);
     room_set_state(core, room, ROOM_ENDED);
     room_add_event(core, room, "room.ended", actor);
     if (room->server != NULL && !run_goes_on(room))
@@ -205,39 +268,25 @@ void room_give_up(struct core *core, struct room *room)
         run_abandon(core, room);
 }
 
-static void on_archive(struct core *core, struct timer *timer)
-{
-    for (int i = 0; i < ARCHIVE_MAX_ROOMS && core->to_archive.count > 0; i++) {
-        struct room *room = list_first(&core->to_archive, struct room, to_archive);
-        room->row.is_archived = true;
-        batch_put(&core->batch, ROW_ROOM, &room->row);
-        room_free(core, room);
-    }
-    if (core->to_archive.count > 0)
-        timer_set_after(core, timer, ARCHIVE_EVERY_MS / 100);
-}
-
-void room_retire(struct core *core, struct room *room)
-{
-    list_move(&core->to_archive, &room->to_archive);
-    core->archive.fire = on_archive;
-    if (!timer_is_set(&core->archive))
-        timer_set_after(core, &core->archive, ARCHIVE_EVERY_MS);
-}
-
 void room_free(struct core *core, struct room *room)
 {
+    table_each (struct seat, seat, &room->seats, by_player)
+        seat_free(core, seat);
     placement_dequeue(core, room);
+    quickmatch_withdraw(room);
+    match_unindex(room);
     count(room, false);
     if (!room->row.is_replaced)
         table_remove(&room->app->names, &room->by_name);
     table_remove(&room->app->codes, &room->by_code);
     table_remove(&core->rooms, &room->by_key);
     list_remove(&room->in_app);
+    list_remove(&room->in_public);
     list_remove(&room->in_server);
     list_remove(&room->to_archive);
     timer_cancel(core, &room->deadline);
     timer_cancel(core, &room->idle);
     record_fini(&room->record);
+    free(room->own_labels);
     free(room);
 }

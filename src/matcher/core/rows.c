@@ -34,6 +34,18 @@ static const char *const purpose_names[] = {
     [PURPOSE_ADOPTED] = "adopted",
 };
 
+static const char *const kind_names[] = {
+    [ROOM_NAMED] = "named",
+    [ROOM_QUICKMATCH] = "quickmatch",
+    [ROOM_MATCH] = "match",
+};
+
+static const char *const seat_state_names[] = {
+    [SEAT_RESERVED] = "reserved",
+    [SEAT_JOINED] = "joined",
+    [SEAT_LEFT] = "left",
+};
+
 /* A column's kind follows from its member's type, so the two cannot disagree. */
 // clang-format off
 #define KIND_OF(row, member)                           \
@@ -115,6 +127,13 @@ static const struct column room_columns[] = {
     COLUMN(room_row, name),
     COLUMN(room_row, code),
     ENUM(room_row, "state", state, room_state_names),
+    ENUM(room_row, "kind", kind, kind_names),
+    NAMED(room_row, "group_name", group),
+    COLUMN(room_row, lobby),
+    COLUMN(room_row, roster),
+    COLUMN(room_row, is_gathering),
+    COLUMN(room_row, is_by_player),
+    COLUMN(room_row, is_locked),
     NAMED(room_row, "release_number", release),
     COLUMN(room_row, is_pinned),
     COLUMN(room_row, profile),
@@ -138,13 +157,21 @@ static const struct column room_columns[] = {
     NAMED(room_row, "exit_code", end.exit_code),
     NAMED(room_row, "exit_signal", end.signal),
     COLUMN(room_row, log_tail),
+    COLUMN(room_row, cancel_code),
     COLUMN(room_row, is_replaced),
     COLUMN(room_row, is_archived),
 };
 
 static const struct column run_columns[] = {
     COLUMN(run_row, key),           COLUMN(run_row, room),        COLUMN(run_row, server),
-    COLUMN(run_row, started_at_ms), COLUMN(run_row, ended_at_ms),
+    COLUMN(run_row, started_at_ms), COLUMN(run_row, ended_at_ms), COLUMN(run_row, member_number),
+};
+
+static const struct column seat_columns[] = {
+    COLUMN(seat_row, key),           COLUMN(seat_row, room),
+    COLUMN(seat_row, player),        ENUM(seat_row, "state", state, seat_state_names),
+    COLUMN(seat_row, nickname),      COLUMN(seat_row, data),
+    COLUMN(seat_row, expires_at_ms),
 };
 
 static const struct column event_columns[] = {
@@ -165,6 +192,7 @@ const struct row_layout row_layouts[] = {
     [ROW_SERVER] = LAYOUT("servers", server_row, server_columns),
     [ROW_ROOM] = LAYOUT("rooms", room_row, room_columns),
     [ROW_RUN] = LAYOUT("runs", run_row, run_columns),
+    [ROW_SEAT] = LAYOUT("seats", seat_row, seat_columns),
     [ROW_EVENT] = LAYOUT("events", event_row, event_columns),
 };
 

@@ -24,6 +24,7 @@ enum row_type {
     ROW_SERVER,
     ROW_ROOM,
     ROW_RUN,
+    ROW_SEAT,
     ROW_EVENT,
 };
 
@@ -138,6 +139,12 @@ enum room_state {
 
 extern const char *const room_state_names[ROOM_ENDED + 1];
 
+enum room_kind {
+    ROOM_NAMED,
+    ROOM_QUICKMATCH,
+    ROOM_MATCH,
+};
+
 struct room_row {
     uint64_t key;
     struct id id;
@@ -145,6 +152,14 @@ struct room_row {
     const char *name;
     const char *code;
     enum room_state state;
+
+    enum room_kind kind;
+    const char *group;  /* a quickmatch group, or a match's key */
+    const char *lobby;  /* quickmatch offers it to those who ask for the same */
+    const char *roster; /* see roster.h */
+    bool is_gathering;  /* its roster is not complete, or never was */
+    bool is_by_player;
+    bool is_locked;
 
     /* What was asked for. */
     uint32_t release;
@@ -168,12 +183,15 @@ struct room_row {
     int64_t active_at_ms;
     int64_t ended_at_ms;
     struct ending end;
-    const char *log_tail; /* where it ended before it was active */
+    const char *log_tail;    /* where it ended before it was active */
+    const char *cancel_code; /* the API's, for a match that its own players cancelled */
 
     bool is_replaced; /* a newer room has its name */
     bool is_archived; /* it has left the matcher's memory, and entered the history's indexes */
 
-    int32_t players; /* not stored */
+    /* Not stored. */
+    int32_t players;
+    uint32_t seats_taken;
 };
 
 struct run_row {
@@ -182,6 +200,23 @@ struct run_row {
     struct id server;
     int64_t started_at_ms;
     int64_t ended_at_ms;
+    uint64_t member_number; /* of the last join or leave that is on record */
+};
+
+enum seat_state {
+    SEAT_RESERVED,
+    SEAT_JOINED,
+    SEAT_LEFT, /* only in a match, which ends when all its seats are */
+};
+
+struct seat_row {
+    uint64_t key;
+    uint64_t room;
+    const char *player;
+    enum seat_state state;
+    const char *nickname;
+    const char *data;
+    int64_t expires_at_ms; /* of its latest ticket */
 };
 
 struct event_row {

@@ -1,7 +1,10 @@
 #include "matcher/core/run.h"
 
 #include "matcher/core/effects.h"
+#include "matcher/core/history.h"
+#include "matcher/core/members.h"
 #include "matcher/core/room.h"
+#include "matcher/core/seat.h"
 #include "matcher/core/server.h"
 
 static bool may_come_back(const struct room *room)
@@ -15,32 +18,25 @@ bool run_goes_on(const struct room *room)
     return room->row.state != ROOM_ENDED || may_come_back(room);
 }
 
-static void save(struct core *core, const struct room *room, int64_t ended_at_ms)
+void run_save(struct core *core, const struct room *room)
 {
-    struct run_row row = {
-        .key = room->row.run,
-        .room = room->row.key,
-        .server = room->row.server,
-        .started_at_ms = room->run_started_at_ms,
-        .ended_at_ms = ended_at_ms,
-    };
-    batch_put(&core->batch, ROW_RUN, &row);
+    batch_put(&core->batch, ROW_RUN, &room->run);
 }
 
-void run_attach(struct room *room, struct server *server, int64_t started_at_ms)
+void run_attach(struct room *room, struct server *server, const struct run_row *row)
 {
     room->server = server;
-    room->run_started_at_ms = started_at_ms;
+    room->run = *row;
     list_append(&server->rooms, &room->in_server);
 }
 
 static void detach(struct core *core, struct room *room)
 {
-    save(core, room, core->now.wall_ms);
+    room->run.ended_at_ms = core->now.wall_ms;
+    run_save(core, room);
     list_remove(&room->in_server);
-    room->server = NULL;
-    if (room->row.state == ROOM_ENDED)
-        room_retire(core, room);
+    server_refile(core, take_pointer(&room->server));
+    history_consider(core, room);
 }
 
 void run_begin(struct core *core, struct room *room, struct server *server)
@@ -57,8 +53,15 @@ void run_begin(struct core *core, struct room *room, struct server *server)
         (row->max_players == 0 || row->max_players > profile->max_players))
         row->max_players = profile->max_players;
 
-    run_attach(room, server, core->now.wall_ms);
-    save(core, room, 0);
+    struct run_row run = {
+        .key = row->run,
+        .room = row->key,
+        .server = row->server,
+        .started_at_ms = core->now.wall_ms,
+    };
+    run_attach(room, server, &run);
+    run_save(core, room);
+    room->began_on_ready_server = server->row.phase == PHASE_READY;
     room_set_state(core, room, ROOM_STARTING);
     room_add_event(core, room, "room.started", NULL);
     server_rooms_changed(core, server);
@@ -77,25 +80,36 @@ static void activate(struct core *core, struct room *room)
     room_set_state(core, room, ROOM_ACTIVE);
     room_add_event(core, room, "room.active", NULL);
     room->server->pool->failure_count = 0;
+
+    /* Now, so that those who wait get their tickets from this commit and not the next. */
+    table_each (struct seat, seat, &room->seats, by_player) {
+        if (seat->waiter_count > 0)
+            seat_extend(core, seat);
+    }
+}
+
+static void take_settings(struct core *core, struct room *room, const struct observed_room *seen)
+{
+    bool has_changed = room->row.is_locked != seen->is_locked;
+    room->row.is_locked = seen->is_locked;
+    if (seen->labels != NULL)
+        has_changed |= text_replace(&room->own_labels, &room->row.labels, seen->labels);
+    if (has_changed)
+        record_save(core, &room->record);
 }
 
 void run_observe(struct core *core, struct room *room, const struct observed_room *seen)
 {
     if (!run_goes_on(room))
         return;
-    if (room->row.state != ROOM_ACTIVE)
+    if (room->row.state != ROOM_ACTIVE && !seen->is_unconfirmed)
         activate(core, room);
-
-    room->row.players = seen->players;
-    if (seen->players != 0)
-        timer_cancel(core, &room->idle);
-    else if (!timer_is_set(&room->idle))
-        timer_set_after(core, &room->idle, room_manifest(room)->idle_timeout_ms);
-}
-
-void run_fall_silent(struct core *core, struct room *room)
-{
-    timer_cancel(core, &room->idle);
+    if (room->row.state == ROOM_ACTIVE) {
+        take_settings(core, room, seen);
+        members_observe(core, room, seen);
+    }
+    if (seen->end.reason != END_NONE && room->row.state != ROOM_ENDED)
+        room_end(core, room, &seen->end, NULL);
 }
 
 void run_wind_up(struct core *core, struct room *room)
@@ -116,15 +130,15 @@ void run_abandon(struct core *core, struct room *room)
 /* Whether a room that never became active is blameless for its server's end. */
 static bool deserves_another_server(const struct room *room, const struct ending *end)
 {
-    const struct server_row *server = &room->server->row;
     return room->row.state == ROOM_STARTING &&
            (end->reason == END_NO_CAPACITY ||
-            (server->purpose == PURPOSE_WARM && server->phase == PHASE_READY));
+            (room->began_on_ready_server && room->second_chances > 0));
 }
 
 static void requeue(struct core *core, struct room *room)
 {
     room_add_event(core, room, "room.requeued", NULL);
+    room->second_chances -= room->began_on_ready_server && room->second_chances > 0;
     room->row.run = 0;
     room->row.server = (struct id){0};
     room->row.cluster = NULL;

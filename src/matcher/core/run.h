@@ -8,14 +8,13 @@
 bool run_goes_on(const struct room *room);
 
 /* Ties a loaded room to its server. */
-void run_attach(struct room *room, struct server *server, int64_t started_at_ms);
+void run_attach(struct room *room, struct server *server, const struct run_row *row);
+void run_save(struct core *core, const struct room *room);
 /* Gives a pending room its server. It is active once that is ready and its game has the room. */
 void run_begin(struct core *core, struct room *room, struct server *server);
 
 /* The room's server is ready, and its game has the room. */
 void run_observe(struct core *core, struct room *room, const struct observed_room *seen);
-/* Nothing is known of its players until its cluster reports again. */
-void run_fall_silent(struct core *core, struct room *room);
 
 /* The room has ended, so its game must let it go. */
 void run_wind_up(struct core *core, struct room *room);

@@ -125,25 +125,37 @@ void server_add_event(struct core *core, const struct server *server, const char
                     });
 }
 
+static uint32_t rooms_per_server(const struct server *server)
+{
+    return server->pool->release->manifest->rooms_per_server;
+}
+
 static struct list *list_for(const struct server *server)
 {
     struct pool *pool = server->pool;
     if (server->cluster->link == 0)
         return NULL;
-
-    switch (server_state(server)) {
-    case SERVER_STARTING:
-    case SERVER_READY:
-        if (server->row.purpose != PURPOSE_WARM || server->rooms.count > 0)
-            return NULL;
-        return server->row.phase == PHASE_READY ? &pool->idle : &pool->warming;
-    case SERVER_BUSY:
-    case SERVER_DRAINING:
-        return NULL;
-    case SERVER_STOPPING:
+    if (server_state(server) == SERVER_STOPPING)
         return &pool->stopping;
-    }
-    return NULL;
+    if (server->row.purpose == PURPOSE_TRIAL || server->row.drain_at_ms != 0 ||
+        server->rooms.count >= rooms_per_server(server))
+        return NULL;
+
+    bool is_ready = server->row.phase == PHASE_READY;
+    if (server->rooms.count == 0)
+        return is_ready ? &pool->idle : &pool->warming;
+    return is_ready ? &pool->sharing : &pool->sharing_soon;
+}
+
+/* Ahead of all that have no more rooms. For an empty server that is the end, as it is the newest.
+ */
+static void file_in_order(struct list *list, struct server *server)
+{
+    struct list_node *next = server->rooms.count == 0 ? NULL : list->first;
+    while (next != NULL &&
+           list_item(next, struct server, in_pool)->rooms.count > server->rooms.count)
+        next = next->next;
+    list_insert(list, &server->in_pool, next);
 }
 
 static void set_counted(struct core *core, struct server *server, bool is_counted)
@@ -164,14 +176,17 @@ void server_refile(struct core *core, struct server *server)
     set_counted(core, server,
                 server->row.purpose != PURPOSE_TRIAL && server->cluster->row.lost_at_ms == 0);
 
+    list_each (struct room, room, &server->rooms, in_server)
+        room_occupancy_changed(core, room);
+
     struct list *list = list_for(server);
-    if (list == server->in_pool.owner)
+    if (list == server->in_pool.owner && (list == NULL || server->rooms.count == 0))
         return;
     list_remove(&server->in_pool);
-    if (list != NULL)
-        list_append(list, &server->in_pool);
     pool_changed(core, server->pool);
-    core->may_place |= list == &server->pool->idle;
+    if (list != NULL)
+        file_in_order(list, server);
+    core->may_place |= list != NULL && list != &server->pool->stopping;
 }
 
 void server_revise(struct core *core, struct server *server)
@@ -182,17 +197,26 @@ void server_revise(struct core *core, struct server *server)
     server_refile(core, server);
 }
 
+static bool may_be_used_again(const struct server *server)
+{
+    return server->is_reusable && server_state(server) != SERVER_STOPPING &&
+           server->row.phase == PHASE_READY && server->row.drain_at_ms == 0 &&
+           server->pool->release->row.state == RELEASE_LIVE && !server->pool->profile->uses_room &&
+           server->cluster->link != 0 && !server->cluster->is_closing;
+}
+
 void server_rooms_changed(struct core *core, struct server *server)
 {
     if (server->row.phase == PHASE_STOPPING)
         return;
-    list_each (const struct room, room, &server->rooms, in_server) {
-        if (run_goes_on(room)) {
-            server_revise(core, server);
-            return;
-        }
-    }
-    server_stop(core, server);
+    bool is_needed = may_be_used_again(server);
+    list_each (const struct room, room, &server->rooms, in_server)
+        is_needed |= run_goes_on(room);
+
+    if (is_needed)
+        server_revise(core, server);
+    else
+        server_stop(core, server);
 }
 
 void server_drain(struct core *core, struct server *server, int64_t timeout_ms)
@@ -247,6 +271,7 @@ void server_finish(struct core *core, struct server *server, const struct ending
         server->rooms.count == 0 && end->reason != END_NO_CAPACITY)
         pool_note_failure(core, server->pool, core->now.wall_ms - server->row.created_at_ms);
 
+    server->is_leaving = true;
     if (release_on_trial(server) != NULL)
         release_end_trial(core, server->pool->release, end, log_tail);
     list_each (struct room, room, &server->rooms, in_server)

@@ -35,7 +35,8 @@ void server_refile(struct core *core, struct server *server);
 
 /* Its wanted record has changed. */
 void server_revise(struct core *core, struct server *server);
-/* A room has joined or left it, or ended. It stops when its last one has. */
+/* A room has joined or left it, or ended. It stops when its last one has, unless its game has asked
+ * to be used again. */
 void server_rooms_changed(struct core *core, struct server *server);
 
 /* Takes no more rooms, and has `timeout_ms` (or NEVER) to finish those that it has. */

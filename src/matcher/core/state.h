@@ -1,7 +1,7 @@
 /* The world as the matcher holds it. Only core/ changes these; the API reads them through const
  * pointers, which last until the core's next input.
  *
- *     app ── release ── pool ── server ── room
+ *     app ── release ── pool ── server ── room ── seat
  *                        │        │
  *                      region ─ cluster
  */
@@ -12,6 +12,7 @@
 #include "base/list.h"
 #include "base/table.h"
 #include "matcher/core/batch.h"
+#include "matcher/core/roster.h"
 #include "model/manifest/manifest.h"
 
 struct core;
@@ -59,8 +60,14 @@ struct app {
     struct list rooms;       /* by key; with ended ones that are not yet archived */
     struct table names;      /* the latest room of each name */
     struct table codes;
-    size_t live_room_count;
-    size_t pending_room_count;
+    struct list public_rooms; /* those of `rooms` that are public */
+    struct table matches;     /* the latest room of each match's key */
+    struct table lobbies;     /* quickmatch's */
+    struct table claims;      /* seats; see seat_find_claim */
+
+    size_t live_room_count;    /* without those that are gathering */
+    size_t pending_room_count; /* with them */
+    size_t player_room_count;  /* live ones that players' tokens made */
 };
 
 struct release {
@@ -119,12 +126,16 @@ struct pool {
 
     struct list idle;    /* ready and empty, oldest first */
     struct list warming; /* starting and empty */
+    /* With rooms and space for more, fullest first: those that are ready, and those to be. */
+    struct list sharing;
+    struct list sharing_soon;
     struct list stopping;
 
     struct list_node unbalanced; /* in the core's `unbalanced` or `starved` */
     unsigned failure_count;      /* of warm servers, in a row */
     struct timer backoff;
     struct timer hand_over; /* while set, a room has just taken one of its servers */
+    struct timer shrink;    /* while set, it has more warm servers than it needs */
 };
 
 struct server {
@@ -146,6 +157,7 @@ struct server {
     /* From its cluster's reports. */
     uint64_t observed_revision;
     int32_t pid;
+    bool is_reusable;
     bool is_leaving; /* it is stopping though we did not ask, and will tell us why */
 };
 
@@ -164,19 +176,51 @@ struct room {
     struct table_node by_key;
     struct table_node by_name;
     struct table_node by_code;
+    struct table_node by_match;
     struct list_node in_app;
+    struct list_node in_public;
+    struct roster roster;
+    char *own_labels; /* the row's, once its game has changed them */
 
     struct list_node in_queue;
+    struct lobby *lobby;
+    struct list_node in_lobby;
+
+    struct table seats;
+    uint32_t expected_count; /* seats that are reserved, and not discounted */
+    uint32_t joined_count;
+    uint32_t left_count;
 
     /* Its run. An ended room keeps it while the server stops, to learn the exit status, and while
      * its cluster is lost, in case that returns. */
     struct server *server;
     struct list_node in_server;
-    int64_t run_started_at_ms;
+    struct run_row run;
+    unsigned second_chances; /* how many more ready servers may die under it as it starts */
+    bool began_on_ready_server;
 
-    struct timer deadline; /* queue_timeout while it is pending, then max_lifetime */
+    struct timer deadline; /* roster_timeout, then queue_timeout, then max_lifetime */
     struct timer idle;
     struct list_node to_archive;
+};
+
+struct seat {
+    struct seat_row row;
+    struct record record;
+    struct room *room;
+    struct table_node by_player;
+    char *claim; /* NULL unless it is in the app's `claims` */
+    struct table_node by_claim;
+    char *own_nickname;
+    char *own_data;
+
+    struct timer expiry;
+    unsigned waiter_count;
+    bool has_ticket;
+    /* Reserved, but not counted: its player is presumed to be in, or has let a match wait. */
+    bool is_discounted;
+    bool is_coming_back; /* joined, and given another ticket since */
+    bool is_listed;      /* a mark, within members_observe */
 };
 
 struct core {

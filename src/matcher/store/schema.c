@@ -31,19 +31,24 @@ const char *const schema_migrations[] = {
 
     "CREATE TABLE rooms (key INTEGER PRIMARY KEY, id TEXT NOT NULL, app TEXT NOT NULL,"
     " name TEXT NOT NULL, code TEXT NOT NULL, state TEXT NOT NULL, release_number BIGINT NOT NULL,"
+    " kind TEXT NOT NULL, group_name TEXT, lobby TEXT, is_gathering SMALLINT NOT NULL,"
+    " is_by_player SMALLINT NOT NULL, is_locked SMALLINT NOT NULL,"
     " is_pinned SMALLINT NOT NULL, profile TEXT NOT NULL, regions TEXT NOT NULL,"
     " labels TEXT NOT NULL, is_public SMALLINT NOT NULL, max_players BIGINT NOT NULL,"
     " run BIGINT NOT NULL, server TEXT, cluster_name TEXT, region TEXT, host TEXT, ports TEXT,"
     " created_at_ms BIGINT NOT NULL, active_at_ms BIGINT NOT NULL, ended_at_ms BIGINT NOT NULL,"
     " end_reason TEXT, end_message TEXT, has_exit_code SMALLINT NOT NULL,"
     " exit_code BIGINT NOT NULL, exit_signal BIGINT NOT NULL, is_replaced SMALLINT NOT NULL,"
-    " is_archived SMALLINT NOT NULL, log_tail TEXT, config TEXT);"
+    " is_archived SMALLINT NOT NULL, cancel_code TEXT, log_tail TEXT, roster TEXT, config TEXT);"
     "CREATE INDEX rooms_in_memory ON rooms (key) WHERE is_archived = 0;"
     "CREATE INDEX rooms_by_name ON rooms (app, name, key) WHERE is_archived = 1;"
     "CREATE INDEX rooms_by_app ON rooms (app, key) WHERE is_archived = 1;"
 
     "CREATE TABLE runs (key INTEGER PRIMARY KEY, room BIGINT NOT NULL, server TEXT NOT NULL,"
-    " started_at_ms BIGINT NOT NULL, ended_at_ms BIGINT NOT NULL);"
+    " started_at_ms BIGINT NOT NULL, ended_at_ms BIGINT NOT NULL, member_number BIGINT NOT NULL);"
+
+    "CREATE TABLE seats (key INTEGER PRIMARY KEY, room BIGINT NOT NULL, player TEXT NOT NULL,"
+    " state TEXT NOT NULL, nickname TEXT, data TEXT, expires_at_ms BIGINT NOT NULL);"
 
     "CREATE TABLE events (key INTEGER PRIMARY KEY, at_ms BIGINT NOT NULL, type TEXT NOT NULL,"
     " actor TEXT NOT NULL, app TEXT, release_number BIGINT NOT NULL, room TEXT, room_id TEXT,"
@@ -121,7 +126,8 @@ enum row_type schema_query(struct buffer *sql, enum query_type type)
         append_select(sql, ROW_ROOM, "config",
                       "WHERE is_archived = 1 AND app = $app AND key < $cursor UNION ALL ");
         append_select(sql, ROW_ROOM, "config",
-                      "WHERE is_archived = 0 AND state = 'ended' AND app = $app AND key < $cursor"
+                      "WHERE is_archived = 0 AND state = 'ended' AND is_gathering = 0"
+                      " AND app = $app AND key < $cursor"
                       " ORDER BY 1 DESC LIMIT $limit");
         return ROW_ROOM;
     case QUERY_EVENTS:

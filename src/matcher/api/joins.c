@@ -1,0 +1,248 @@
+/* The routes that seat players, and give them their tickets. */
+#include "matcher/api/authorize.h"
+#include "matcher/api/caller.h"
+#include "matcher/api/input.h"
+#include "matcher/api/join_request.h"
+#include "matcher/api/routes.h"
+#include "matcher/api/views.h"
+#include "matcher/core/app.h"
+#include "matcher/core/code.h"
+#include "matcher/core/match.h"
+#include "matcher/core/room.h"
+#include "matcher/core/seat.h"
+
+struct joining {
+    struct join join;
+    int64_t wait_ms;
+    /* Keys, while it waits. */
+    uint64_t room;
+    uint64_t seat;
+};
+
+static void put_ticket(struct buffer *out, const struct seat *seat)
+{
+    const struct room_row *room = &seat->room->row;
+    struct id id = id_random();
+    struct ticket ticket = {
+        .id = id.text,
+        .app = room->app,
+        .player = seat->row.player,
+        .nickname = seat->row.nickname,
+        .room = room->name,
+        .room_id = room->id.text,
+        .run = room->run,
+        .issued_at_s = clock_wall_ms() / SECOND_MS,
+        .expires_at_s = seat->row.expires_at_ms / SECOND_MS,
+        .data = seat->row.data,
+    };
+    /* Nothing in a JWT needs an escape. */
+    json_put_raw(out, "ticket", "\"");
+    ticket_sign(out, &seat->room->app->signer, &ticket);
+    buffer_append_char(out, '"');
+
+    view_address(out, "address", room->host, &room->ports.items[0]);
+    json_put_time(out, "expires_at", seat->row.expires_at_ms);
+}
+
+static void put_absent(struct buffer *out, const struct room *room)
+{
+    json_open_array(out, "waiting_for");
+    for (size_t i = 0; i < room->roster.count; i++) {
+        if (seat_find(room, room->roster.players[i]) == NULL)
+            json_put_string(out, NULL, room->roster.players[i]);
+    }
+    json_close_array(out);
+}
+
+static void answer(struct call *call, const struct seat *seat)
+{
+    const struct room *room = seat->room;
+    bool is_active = room->row.state == ROOM_ACTIVE;
+    struct buffer *out = &call->reply;
+    json_open_object(out, NULL);
+    json_put_string(out, "player", seat->row.player);
+
+    if (room->row.is_gathering) {
+        json_put_null(out, "room");
+        put_absent(out, room);
+    } else {
+        view_room(out, "room", &room->row, call_detail(call));
+        json_put_null(out, "waiting_for");
+    }
+    if (is_active) {
+        put_ticket(out, seat);
+    } else {
+        json_put_null(out, "ticket");
+        json_put_null(out, "address");
+        json_put_null(out, "expires_at");
+    }
+    json_close_object(out);
+    call_reply_after(call, is_active ? 200 : 202, MAX(seat->record.batch, room->record.batch));
+}
+
+static const struct seat *end_wait(struct call *call, enum wait_end how, struct denial *denial)
+{
+    const struct joining *state = call->state;
+    return core_end_wait(call_core(call), clock_now(), state->room, state->join.player, state->seat,
+                         how, denial);
+}
+
+static void stop_waiting(struct watch *watch)
+{
+    struct call *call = container_of(watch, struct call, watch);
+    struct denial denial;
+    const struct seat *seat = end_wait(call, WAIT_ANSWERED, &denial);
+    if (seat == NULL)
+        call_deny(call, &denial);
+    else
+        answer(call, seat);
+}
+
+static bool is_settled(const struct watch *watch, const void *row)
+{
+    return room_is_settled(row);
+}
+
+static void on_settled(struct watch *watch, const void *row)
+{
+    stop_waiting(watch);
+}
+
+static void on_hangup(struct http_request *request, void *context)
+{
+    struct call *call = context;
+    if (!watch_is_on(&call->watch))
+        return;
+    struct denial ignored;
+    end_wait(call, WAIT_HUNG_UP, &ignored);
+    http_abort(request);
+    call_free(call);
+}
+
+static void wait_for_room(struct call *call, const struct seat *seat)
+{
+    static const struct watch_type type = {is_settled, on_settled, stop_waiting, call_fail_watch};
+
+    struct joining *state = call->state;
+    state->room = seat->room->row.key;
+    state->seat = seat->row.key;
+    core_begin_wait(call_core(call), seat);
+    watch_start(call->api->watches, &call->watch, &type, ROW_ROOM, state->room, state->wait_ms);
+    http_on_hangup(call->request, on_hangup, call);
+}
+
+static void on_allowed(struct call *call, const char *data)
+{
+    struct joining *state = call->state;
+    struct join *join = &state->join;
+    if (http_has_hung_up(call->request)) {
+        http_abort(call->request);
+        call_free(call);
+        return;
+    }
+
+    enum create_access needs = join->way == JOIN_BY_NAME ? CREATE_ANY : CREATE_MATCHMAKING;
+    join->data = data ?: join->data;
+    caller_limit_creation(call, &join->options, needs);
+    bool made_room;
+    struct denial denial;
+    const struct seat *seat = core_join(call_core(call), clock_now(), join, &made_room, &denial);
+    caller_count_creation(call, made_room);
+
+    if (seat == NULL)
+        caller_deny(call, &denial, needs);
+    else if (seat->room->row.state == ROOM_ENDED)
+        call_fail_room(call, &seat->room->row, core_latest_batch(call_core(call)));
+    else if (seat->room->row.state == ROOM_ACTIVE || state->wait_ms == 0 ||
+             !watches_have_room(call->api->watches))
+        answer(call, seat);
+    else
+        wait_for_room(call, seat);
+}
+
+/* A hook that guards a room by its name, or guards creating, must not be got round by a code, or by
+ * a join that starts its room. */
+static void name_room(struct question *question, struct call *call, const struct join *join)
+{
+    const struct app *app = app_find(call_core(call), call->app);
+    if (app == NULL)
+        return;
+    if (join->way == JOIN_BY_CODE) {
+        const struct room *room = code_find(app, join->key);
+        question->room = room == NULL ? NULL : arena_string(&call->arena, room->row.name);
+    } else if (join->creates) {
+        const struct room *room = room_find(app, join->key);
+        question->action = room == NULL || room->row.state == ROOM_ENDED ? "create" : "join";
+    }
+}
+
+static void begin(struct call *call, enum join_way way)
+{
+    struct joining *state = call->state = arena_new(&call->arena, sizeof(*state));
+    struct join *join = &state->join;
+    struct error err;
+    if (!input_wait(call, &state->wait_ms, &err)) {
+        call_fail_invalid(call, &err);
+        return;
+    }
+    if (!join_request_read(join, call, way))
+        return;
+
+    struct question question = {
+        .action = way == JOIN_QUICKMATCH ? "quickmatch"
+                  : way == JOIN_MATCH    ? "match"
+                                         : "join",
+        .player = join->player,
+        .room = way == JOIN_BY_NAME ? join->key : NULL,
+        .code = way == JOIN_BY_CODE ? join->key : NULL,
+        .group = way == JOIN_QUICKMATCH ? join->key : NULL,
+        .match = way == JOIN_MATCH ? join->key : NULL,
+        .players = join->players.players,
+        .player_count = join->players.count,
+        .options = &join->options,
+    };
+    name_room(&question, call, join);
+    authorize(call, &question, on_allowed);
+}
+
+void joins_by_name(struct call *call)
+{
+    begin(call, JOIN_BY_NAME);
+}
+
+void joins_by_code(struct call *call)
+{
+    begin(call, JOIN_BY_CODE);
+}
+
+void joins_quickmatch(struct call *call)
+{
+    begin(call, JOIN_QUICKMATCH);
+}
+
+void joins_match(struct call *call)
+{
+    begin(call, JOIN_MATCH);
+}
+
+static void leave(struct call *call, struct room *(*find)(const struct app *, const char *))
+{
+    const char *player;
+    const struct app *app = call_require_app(call);
+    if (app == NULL || !caller_read_player(call, &player))
+        return;
+    const struct room *room = find(app, call->subject);
+    if (room != NULL)
+        core_leave(call_core(call), clock_now(), room->row.key, player);
+    call_reply_after_all(call, 204);
+}
+
+void joins_leave_room(struct call *call)
+{
+    leave(call, room_find);
+}
+
+void joins_leave_match(struct call *call)
+{
+    leave(call, match_find);
+}

@@ -1,0 +1,128 @@
+#include "matcher/core/members.h"
+
+#include "matcher/core/effects.h"
+#include "matcher/core/match.h"
+#include "matcher/core/room.h"
+#include "matcher/core/run.h"
+#include "matcher/core/seat.h"
+
+/* A join or a leave that the matcher has not seen before. */
+struct change {
+    uint64_t number;
+    const struct member *member;
+};
+
+static void add_event(struct core *core, const struct room *room, const char *type,
+                      const char *player)
+{
+    struct event_row event = room_event(room, type);
+    event.player = player;
+    event_add(core, event);
+}
+
+static void join(struct core *core, struct room *room, const char *player)
+{
+    seat_set_state(core, seat_find(room, player) ?: seat_create(core, room, player), SEAT_JOINED);
+}
+
+static void leave(struct core *core, struct seat *seat, bool holds_seat)
+{
+    /* A player who dropped can ask for a new ticket before the game has noticed. */
+    if (holds_seat || seat->is_coming_back) {
+        seat_set_state(core, seat, SEAT_RESERVED);
+        seat->has_ticket = true;
+    } else if (seat->room->row.kind == ROOM_MATCH) {
+        seat_set_state(core, seat, SEAT_LEFT);
+    } else {
+        seat_remove(core, seat);
+    }
+}
+
+static void apply(struct core *core, struct room *room, const struct change *change)
+{
+    const struct member *member = change->member;
+    bool is_join = change->number == member->joined;
+    add_event(core, room, is_join ? "player.joined" : "player.left", member->player);
+
+    struct seat *seat = seat_find(room, member->player);
+    if (is_join)
+        join(core, room, member->player);
+    else if (seat != NULL && seat->row.state == SEAT_JOINED)
+        leave(core, seat, member->holds_seat);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct change *a = left;
+    const struct change *b = right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static void apply_news(struct core *core, struct room *room, const struct observed_room *seen)
+{
+    auto_free struct change *changes =
+        memory_resize(NULL, 2 * seen->member_count, sizeof(*changes));
+    size_t count = 0;
+    for (size_t i = 0; i < seen->member_count; i++) {
+        const struct member *member = &seen->members[i];
+        if (member->joined > room->run.member_number)
+            changes[count++] = (struct change){member->joined, member};
+        if (member->left > room->run.member_number)
+            changes[count++] = (struct change){member->left, member};
+    }
+    if (count == 0)
+        return;
+
+    qsort(changes, count, sizeof(*changes), compare_changes);
+    for (size_t i = 0; i < count; i++)
+        apply(core, room, &changes[i]);
+    room->run.member_number = changes[count - 1].number;
+    run_save(core, room);
+}
+
+/* Mends what news cannot: seats that went when the cluster was lost, and leaves so long ago that
+ * the keeper no longer lists them. */
+static void reconcile(struct core *core, struct room *room, const struct observed_room *seen)
+{
+    for (size_t i = 0; i < seen->member_count; i++) {
+        const struct member *member = &seen->members[i];
+        if (member->left != 0)
+            continue;
+        if (seat_find(room, member->player) == NULL)
+            join(core, room, member->player);
+        seat_find(room, member->player)->is_listed = true;
+    }
+    if (room->joined_count == 0 && seen->member_count == 0)
+        return;
+
+    table_each (struct seat, seat, &room->seats, by_player) {
+        bool has_vanished = seat->row.state == SEAT_JOINED && !seat->is_listed;
+        seat->is_listed = false;
+        if (has_vanished) {
+            add_event(core, room, "player.left", seat->row.player);
+            leave(core, seat, false);
+        }
+    }
+}
+
+static uint32_t unnamed_count(const struct room *room)
+{
+    return (uint32_t)MAX(room->row.players - (int64_t)room->joined_count, 0);
+}
+
+void members_observe(struct core *core, struct room *room, const struct observed_room *seen)
+{
+    bool was_known = room->row.players != PLAYERS_UNKNOWN;
+    uint32_t unnamed_before = unnamed_count(room);
+    uint32_t left_before = room->left_count;
+
+    apply_news(core, room, seen);
+    reconcile(core, room, seen);
+    room->row.players = seen->players;
+    if (was_known && unnamed_count(room) > unnamed_before)
+        seats_presume_joined(core, room, unnamed_count(room) - unnamed_before);
+
+    room_occupancy_changed(core, room);
+    if (room->left_count > left_before)
+        match_end_if_all_left(core, room);
+}
