@@ -1,10 +1,15 @@
 #include "cli/service.h"
 
 #include <signal.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/log.h"
+
+enum {
+    /* No higher, because games inherit it, and some close every descriptor up to it. */
+    DESCRIPTORS_WANTED = 65536,
+};
 
 static const int stop_signals[STOP_SIGNAL_COUNT] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -46,15 +51,6 @@ static void on_signal(uv_signal_t *handle, int number)
     cluster_stop_servers(service->cluster, close_soon, service);
 }
 
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static bool is_under_nohup(void)
 {
     struct sigaction action;
@@ -63,7 +59,7 @@ static bool is_under_nohup(void)
 
 bool service_init(struct service *service, struct error *err)
 {
-    raise_descriptor_limit();
+    descriptor_limit_raise(DESCRIPTORS_WANTED);
     int status = uv_loop_init(&service->loop);
     if (status < 0)
         return error_set(err, "start the event loop: %s", uv_strerror(status));

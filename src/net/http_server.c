@@ -3,10 +3,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/descriptors.h"
 #include "base/file.h"
 #include "net/http_connection.h"
 
@@ -86,16 +85,9 @@ static void on_caller(uv_poll_t *poll, int status, int events)
     }
 }
 
-static int descriptor_limit(void)
-{
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return (int)MIN(limit.rlim_cur, INT_MAX);
-}
-
 struct http_server *http_server_new(uv_loop_t *loop, const struct http_options *options)
 {
-    int limit = descriptor_limit();
+    int limit = (int)descriptor_limit();
     struct http_server *server = memory_new(sizeof(*server));
     server->loop = loop;
     server->options = *options;

@@ -1,9 +1,9 @@
 #include "net/websocket_handshake.h"
 
-#include <sodium/utils.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/base64.h"
 #include "base/id.h"
 #include "base/json_reader.h"
 #include "base/text.h"
@@ -13,19 +13,14 @@ enum {
     KEY_RANDOM_BYTES = 16,
 };
 
-struct proof {
-    char text[sodium_base64_ENCODED_LEN(sizeof(struct sha1), sodium_base64_VARIANT_ORIGINAL)];
-};
-
 /* Shows that the server understood the request, and is no cache replaying an old reply. */
-static struct proof proof_of(const char *key)
+static char *proof_of(const char *key)
 {
     auto_free char *text = string_format("%s258EAFA5-E914-47DA-95CA-C5AB0DC85B11", key);
     struct sha1 digest = sha1_of(text, strlen(text));
-    struct proof proof;
-    sodium_bin2base64(proof.text, sizeof(proof.text), digest.bytes, sizeof(digest.bytes),
-                      sodium_base64_VARIANT_ORIGINAL);
-    return proof;
+    struct buffer proof = {0};
+    base64_encode(&proof, digest.bytes, sizeof(digest.bytes));
+    return buffer_take(&proof);
 }
 
 bool handshake_accept(struct buffer *reply, const struct request_head *head, struct error *err)
@@ -41,12 +36,13 @@ bool handshake_accept(struct buffer *reply, const struct request_head *head, str
     if (key == NULL || strlen(key) != sizeof(struct handshake_key) - 1)
         return error_set(err, "Sec-WebSocket-Key must be %d bytes in base64", KEY_RANDOM_BYTES);
 
+    auto_free char *proof = proof_of(key);
     buffer_format(reply,
                   "HTTP/1.1 101 Switching Protocols\r\n"
                   "Connection: Upgrade\r\n"
                   "Upgrade: websocket\r\n"
                   "Sec-WebSocket-Accept: %s\r\n\r\n",
-                  proof_of(key).text);
+                  proof);
     return true;
 }
 
@@ -54,9 +50,10 @@ struct handshake_key handshake_key_random(void)
 {
     uint8_t bytes[KEY_RANDOM_BYTES];
     random_fill(bytes, sizeof(bytes));
+    auto_buffer struct buffer text = {0};
+    base64_encode(&text, bytes, sizeof(bytes));
     struct handshake_key key;
-    sodium_bin2base64(key.text, sizeof(key.text), bytes, sizeof(bytes),
-                      sodium_base64_VARIANT_ORIGINAL);
+    text_copy(key.text, sizeof(key.text), text.data);
     return key;
 }
 
@@ -82,7 +79,7 @@ bool handshake_request(struct buffer *request, const struct handshake_key *key, 
 
 /* Each reading starts afresh on one run of bytes, so llhttp never splits a name or a value. */
 struct reading {
-    struct proof expected;
+    const char *expected;
     bool is_at_proof;
     bool is_proven;
     bool has_head;
@@ -102,8 +99,8 @@ static int on_value(llhttp_t *parser, const char *text, size_t length)
 {
     struct reading *reading = parser->data;
     if (reading->is_at_proof)
-        reading->is_proven = length == strlen(reading->expected.text) &&
-                             memcmp(text, reading->expected.text, length) == 0;
+        reading->is_proven =
+            length == strlen(reading->expected) && memcmp(text, reading->expected, length) == 0;
     return HPE_OK;
 }
 
@@ -147,7 +144,8 @@ static void explain_refusal(struct error *err, int status, const struct buffer *
 struct handshake_reply handshake_read_reply(const struct handshake_key *key, const char *bytes,
                                             size_t length, bool has_ended, struct error *err)
 {
-    struct reading reading = {.expected = proof_of(key->text)};
+    auto_free char *proof = proof_of(key->text);
+    struct reading reading = {.expected = proof};
     llhttp_t parser;
     llhttp_init(&parser, HTTP_RESPONSE, &settings);
     parser.data = &reading;

@@ -1,30 +1,18 @@
 #include "cluster/host/machine.h"
 
 #include <linux/landlock.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/log.h"
 
 enum {
-    /* No higher, because games inherit it, and some close every descriptor up to it. */
-    DESCRIPTORS_WANTED = 65536,
     /* A pidfd and a keeper's link, beside a claim for each port. */
     DESCRIPTORS_PER_SERVER = 2,
     /* The rest are for fetches and logs and, under `lodge up`, for the matcher's callers. */
     DESCRIPTORS_FOR_SERVERS_PERCENT = 75,
 };
-
-static size_t raise_descriptor_limit(void)
-{
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    struct rlimit raised = {MIN(limit.rlim_max, DESCRIPTORS_WANTED), limit.rlim_max};
-    if (raised.rlim_cur > limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0)
-        return raised.rlim_cur;
-    return MIN(limit.rlim_cur, INT32_MAX);
-}
 
 static bool has_landlock(void)
 {
@@ -52,7 +40,7 @@ bool machine_init(struct machine *machine, const struct provider_options *option
                   struct error *err)
 {
     const struct cluster_options *cluster = options->cluster;
-    *machine = (struct machine){.descriptor_limit = raise_descriptor_limit()};
+    *machine = (struct machine){.descriptor_limit = descriptor_limit()};
     if (cluster->first_port == 0 || cluster->first_port > cluster->last_port)
         return error_set(err, "%u-%u is not a range of ports", cluster->first_port,
                          cluster->last_port);

@@ -1,15 +1,9 @@
 #include "model/manifest/encoding.h"
 
-#include <iconv.h>
-#include <stdint.h>
 #include <string.h>
 
+#include "base/charset.h"
 #include "base/text.h"
-
-enum {
-    /* The most that one byte of another encoding grows to. */
-    UTF8_GROWTH = 3,
-};
 
 /* NULL for UTF-8. A file without a byte order mark starts with an ASCII character. */
 static const char *guess_encoding(const char *bytes, size_t length)
@@ -28,28 +22,13 @@ static const char *guess_encoding(const char *bytes, size_t length)
     return "WINDOWS-1252";
 }
 
-static bool convert(struct buffer *text, const char *encoding, const char *bytes, size_t length)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return false;
-    char *in = (char *)bytes;
-    size_t space = length * UTF8_GROWTH;
-    char *start = buffer_reserve(text, space);
-    char *out = start;
-    bool is_whole = iconv(converter, &in, &length, &out, &space) != (size_t)-1;
-    iconv_close(converter);
-    buffer_advance(text, (size_t)(out - start));
-    return is_whole;
-}
-
 bool encoding_to_utf8(struct buffer *text, const char *bytes, size_t length, struct error *err)
 {
     auto_buffer struct buffer decoded = {0};
     const char *encoding = guess_encoding(bytes, length);
     bool is_whole = true;
     if (encoding != NULL)
-        is_whole = convert(&decoded, encoding, bytes, length);
+        is_whole = charset_decode(&decoded, encoding, bytes, length);
     else if (length > 0)
         buffer_append(&decoded, bytes, length);
 
