@@ -3,11 +3,11 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <ctype.h>
-#include <iconv.h>
 #include <locale.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/charset.h"
 #include "base/text.h"
 #include "files/build_limits.h"
 #include "files/decompressor.h"
@@ -94,22 +94,6 @@ static bool reader_open(struct archive_reader *reader, int fd, struct error *err
                           "plain or compressed with gzip, zstd, xz or bzip2");
 }
 
-/* Code page 437 is what a zip's name is in, unless it is UTF-8. */
-static bool decode_dos_name(struct buffer *out, const char *name)
-{
-    iconv_t converter = iconv_open("UTF-8", "CP437");
-    if ((intptr_t)converter == -1)
-        return false;
-    char *input = (char *)name;
-    size_t length = strlen(name);
-    size_t space_bytes = 3 * length;
-    char *end = buffer_reserve(out, space_bytes);
-    bool is_decoded = iconv(converter, &input, &length, &end, &space_bytes) != (size_t)-1;
-    iconv_close(converter);
-    buffer_advance(out, (size_t)(end - out->data));
-    return is_decoded;
-}
-
 /* Drops empty and "." names. In a zip, also undoes Windows's backslashes and code page. */
 static bool tidy_path(const struct archive_reader *reader, const char *name, struct buffer *path,
                       struct error *err)
@@ -118,7 +102,8 @@ static bool tidy_path(const struct archive_reader *reader, const char *name, str
         return error_set(err, "a name in the archive is not in the encoding that it states");
     bool is_zip = reader_is_zip(reader);
     auto_buffer struct buffer decoded = {0};
-    if (is_zip && !utf8_is_valid(name, strlen(name)) && decode_dos_name(&decoded, name))
+    if (is_zip && !utf8_is_valid(name, strlen(name)) &&
+        charset_decode(&decoded, "CP437", name, strlen(name)))
         name = decoded.data;
 
     const char *separators = is_zip ? "/\\" : "/";
@@ -162,6 +147,13 @@ static void describe_ordinary(struct archive_reader *reader, struct archive_entr
     }
 }
 
+/* libarchive grants such a member any dictionary, of which it fills as much as its own size. */
+static bool reader_is_at_lzma_member(const struct archive_reader *reader)
+{
+    const char *method = archive_format_name(reader->archive);
+    return text_ends_with(method, "(lzma)") || text_ends_with(method, "(xz)");
+}
+
 static bool reader_describe(struct archive_reader *reader, struct archive_entry *header,
                             struct error *err)
 {
@@ -177,6 +169,11 @@ static bool reader_describe(struct archive_reader *reader, struct archive_entry 
         return error_limit(err, "with %s, the archive unpacks to more than the limit of %s",
                            path_text(path).text, size_text(BUILD_MAX_BYTES).text);
     reader->total_bytes += size_bytes;
+    if (size_bytes > DICTIONARY_MAX_BYTES && reader_is_at_lzma_member(reader))
+        return error_limit(err,
+                           "%s is larger than the limit of %s for a file that a zip holds as LZMA "
+                           "or xz: make the zip with Deflate",
+                           path_text(path).text, size_text(DICTIONARY_MAX_BYTES).text);
 
     reader->member = (struct member){.entry.path = path};
     if (archive_entry_hardlink(header) == NULL) {

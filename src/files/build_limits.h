@@ -14,6 +14,8 @@ enum {
     PATH_MAX_BYTES = 4095,
     PATH_MAX_DEPTH = 128,
     FILE_NAME_MAX_BYTES = 255,
+    /* Of xz, whose presets go up to 64 MiB. */
+    DICTIONARY_MAX_BYTES = 256 * MIB,
 
     /* What one request may name or carry. */
     BATCH_MAX_CHUNKS = 16384,

@@ -74,6 +74,14 @@ test('a zip without modes, as Windows makes them, runs', async (t) => {
   assert.equal(await ask(await lodge.createRoom('friday'), 'read maps/dust.txt'), 'sand');
 });
 
+test("what an archive's build leaves out is in the matcher's log", async (t) => {
+  const lodge = await startLodge(t);
+  const folder = lodge.game();
+  execFileSync('mkfifo', [join(folder, 'console')]);
+  await deployArchive(lodge, tar(folder, '.'));
+  await lodge.up.child.printed(/game\/releases: left out .* "console"/);
+});
+
 test('a bad archive gets its reason, stores nothing and leaves the live release', async (t) => {
   if (lacksZip(t)) return;
   const lodge = await startLodge(t);

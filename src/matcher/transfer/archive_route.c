@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/log.h"
 #include "files/archive_scan.h"
 #include "files/index_format.h"
 #include "files/record.h"
@@ -82,8 +83,9 @@ static void import_conclude(struct http_request *request, void *context)
         .manifest_name = import->contents.manifest_name,
         .manifest = buffer_text(&import->contents.manifest),
         .manifest_length = import->contents.manifest.length,
-        .warning = import->contents.warning,
     };
+    if (request != NULL && import->contents.warning != NULL)
+        log_warning("%s: %s", http_path(request), import->contents.warning);
     import->on_done(request, request == NULL ? NULL : &imported, import->context);
     archive_contents_fini(&import->contents);
 }

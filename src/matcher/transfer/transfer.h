@@ -32,7 +32,6 @@ struct imported_build {
     const char *manifest_name; /* as it is spelled in the archive */
     const char *manifest;      /* its bytes, not yet parsed */
     size_t manifest_length;
-    const char *warning; /* for the release, about what was left out; or NULL */
 };
 
 /* Stores the request's body, a zip or tar, as a durable build. `on_done` runs once, never before

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <zlib.h>
 
 #include "base/file.h"
 #include "files/archive_scan.h"
@@ -187,7 +188,8 @@ static void what_is_no_archive_is_refused(void **state)
 
 static void an_archive_cut_anywhere_is_refused(void **state)
 {
-    static const char *const formats[][2] = {{"zip"}, {"gnutar"}, {"gnutar", "gzip"}};
+    static const char *const formats[][2] = {
+        {"zip"}, {"gnutar"}, {"gnutar", "gzip"}, {"gnutar", "xz"}};
     for (size_t i = 0; i < ARRAY_LENGTH(formats); i++) {
         auto_buffer struct buffer archive = {0};
         write_archive(&archive, formats[i][0], formats[i][1], NULL, ITEMS(MANIFEST, {"x", "x"}));
@@ -225,6 +227,46 @@ static void a_compressed_tar_with_a_changed_byte_is_refused(void **state)
     }
 }
 
+static void put_little_endian(char *at, uint32_t value)
+{
+    for (size_t i = 0; i < sizeof(value); i++)
+        at[i] = (char)(value >> (8 * i));
+}
+
+/* In the first block's header, after its filter's id and length, and before its checksum. */
+static void set_xz_dictionary(struct buffer *xz, unsigned bits)
+{
+    char *header = xz->data + 12;
+    assert_memory_equal(header, "\x02\x00\x21\x01", 4);
+    header[4] = (char)((bits - 12) * 2);
+    put_little_endian(header + 8, (uint32_t)crc32(0, (const Bytef *)header, 8));
+}
+
+static void an_xz_dictionary_is_held_to_its_limit(void **state)
+{
+    auto_buffer struct buffer tar = {0};
+    write_archive(&tar, "gnutar", "xz", NULL, ITEMS(MANIFEST));
+    set_xz_dictionary(&tar, 28);
+    auto_free char *text = describe(&tar);
+    assert_string_equal(text, "lodge.yaml:644:6 | app: a");
+    set_xz_dictionary(&tar, 29);
+    assert_refused(&tar, "dictionary is larger than the limit of 256");
+}
+
+static void a_zips_lzma_member_that_could_fill_a_larger_dictionary_is_refused(void **state)
+{
+    static const char methods[] = {14, 95}; /* LZMA, xz */
+    for (size_t i = 0; i < ARRAY_LENGTH(methods); i++) {
+        auto_buffer struct buffer zip = {0};
+        write_archive(&zip, "zip", NULL, NULL, ITEMS({"big", "x"}, MANIFEST));
+        char *listed = memmem(zip.data, zip.length, "PK\1\2", 4);
+        zip.data[8] = listed[10] = methods[i];
+        put_little_endian(zip.data + 22, 1U << 29);
+        put_little_endian(listed + 24, 1U << 29);
+        assert_refused(&zip, "make the zip with Deflate");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -242,6 +284,8 @@ int main(void)
         scratch_test(an_archive_cut_anywhere_is_refused),
         scratch_test(a_zip_with_a_changed_byte_is_refused),
         scratch_test(a_compressed_tar_with_a_changed_byte_is_refused),
+        scratch_test(an_xz_dictionary_is_held_to_its_limit),
+        scratch_test(a_zips_lzma_member_that_could_fill_a_larger_dictionary_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
