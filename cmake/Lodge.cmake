@@ -24,6 +24,7 @@ function(lodge_library name)
     cmake_parse_arguments(arg "" "" "SOURCES;LINKS" ${ARGN})
     add_library(lodge_${name} STATIC ${arg_SOURCES})
     target_link_libraries(lodge_${name} PUBLIC ${arg_LINKS})
+    set_property(GLOBAL APPEND PROPERTY lodge_libraries lodge_${name})
 endfunction()
 
 # lodge_test(NAME SOURCES file... [LINKS library...]) makes a cmocka program that ctest runs.

@@ -10,5 +10,9 @@ add_executable(lodge main.c service.c service_flags.c
     commands/room_create.c commands/room_end.c commands/room_show.c commands/rooms.c
     commands/servers.c commands/token_create.c commands/up.c)
 target_link_libraries(lodge PRIVATE lodge_cli lodge_matcher lodge_cluster shared_libraries)
+# Whole libraries, so that a name that two parts define is an error, and not a silent choice of one.
+get_property(libraries GLOBAL PROPERTY lodge_libraries)
+list(JOIN libraries "," libraries)
+set_property(TARGET lodge PROPERTY LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,${libraries}")
 # It runs the keeper that lies beside it.
 add_dependencies(lodge lodge-keeper)
