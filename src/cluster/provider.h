@@ -35,7 +35,8 @@ struct provider_type {
      * cannot be read. False if it was never begun, so that it can be started afresh. */
     bool (*adopt)(struct provider *provider, const struct id *server,
                   const struct start_file *start);
-    /* Gives up a start that has no keeper yet. A keeper is stopped through its link. */
+    /* The server is to stop. Gives up a start that has no keeper yet. A keeper is asked through its
+     * link, and is ended by force if it is still there well after its game's grace. */
     void (*cancel)(struct provider *provider, const struct id *server);
     /* Leaves the servers running. */
     void (*close)(struct provider *provider);

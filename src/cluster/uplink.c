@@ -8,6 +8,7 @@
 
 enum {
     DIAL_MAX_PAUSE_MS = 1000,
+    TROUBLES_MAX_BYTES = 64 * 1024,
 };
 
 static void send_message(struct uplink *uplink, const struct message *message)
@@ -33,9 +34,12 @@ void uplink_send_log_piece(struct uplink *uplink, const struct log_piece *piece)
 
 static void log_trouble(struct uplink *uplink, const struct error *why)
 {
-    if (text_equal(uplink->trouble, why->message))
+    auto_free char *line = string_format("\n%s\n", why->message);
+    if (strstr(buffer_text(&uplink->troubles), line) != NULL)
         return;
-    text_copy(uplink->trouble, sizeof(uplink->trouble), why->message);
+    if (uplink->troubles.length > TROUBLES_MAX_BYTES)
+        buffer_fini(&uplink->troubles);
+    buffer_append_text(&uplink->troubles, line);
     log_warning("the cluster has no link to the matcher, and keeps trying: %s", why->message);
 }
 
@@ -124,9 +128,9 @@ static void hear_welcome(struct uplink *uplink, const struct welcome *welcome)
         return;
     }
 
-    if (*uplink->trouble != '\0')
+    if (uplink->troubles.length > 0)
         log_info("the cluster has a link to the matcher now");
-    *uplink->trouble = '\0';
+    buffer_fini(&uplink->troubles);
     uplink->state = UPLINK_WELCOMED;
     uplink->events.on_welcome(uplink->events.context);
 }
@@ -188,4 +192,5 @@ void uplink_fini(struct uplink *uplink)
     if (uplink->dialer != NULL)
         dialer_close(uplink->dialer);
     buffer_fini(&uplink->out);
+    buffer_fini(&uplink->troubles);
 }

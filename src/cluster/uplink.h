@@ -35,7 +35,8 @@ struct uplink {
     enum uplink_state state;
     uint64_t revision;
     struct buffer out;
-    char trouble[ERROR_MESSAGE_BYTES]; /* last logged, so that it is not logged at every attempt */
+    /* A line for each that was logged since the last welcome. Several matchers fail by turns. */
+    struct buffer troubles;
 };
 
 void uplink_dial(struct uplink *uplink, uv_loop_t *loop);

@@ -139,6 +139,33 @@ describe('a keeper that is killed', () => {
   }
 });
 
+describe('a keeper that is frozen', { concurrency: true }, () => {
+  async function freeze(t, options) {
+    const lodge = await startLodge(t, options);
+    await lodge.deploy({ stop: { grace: '1s' } });
+    const pid = await pidOf(await lodge.createRoom('friday'));
+    lodge.mayLoseKeepers = true;
+    return { lodge, pid, keeper: parentOf(pid) };
+  }
+
+  test('does not keep lodge up from stopping', async (t) => {
+    const { lodge, keeper } = await freeze(t);
+    process.kill(keeper, 'SIGSTOP');
+    await lodge.up.stop();
+    assert.match(lodge.up.output, /did not finish stopping/);
+    assert.deepEqual(lodge.processes(), []);
+  });
+
+  test('is killed with its game once its room has ended, also after adoption', async (t) => {
+    const { lodge, pid, keeper } = await freeze(t, { apart: true });
+    await lodge.clusters[0].restart();
+    process.kill(keeper, 'SIGSTOP');
+    await lodge.api.delete(`/v1/apps/${APP}/rooms/friday`);
+    await until(async () => (await lodge.servers()).length === 0);
+    assert.deepEqual([keeper, pid].map(isAlive), [false, false]);
+  });
+});
+
 describe('a cluster that is silent past --lost-after', () => {
   test('loses its room, but not its game, and has the room back when it returns', async (t) => {
     const { lodge, room, pid, cluster } = await startMatch(t, { apart: true, args: LOST_SOON });

@@ -1,5 +1,5 @@
-/* A server here is a tenant: it waits for its build, gets a share of the machine, and is watched
- * until its keeper exits. If that leaves no exit file, its processes are swept up. */
+/* A server here is a tenant: it waits for its build and its turn, gets a share of the machine, and
+ * is watched until its keeper exits. If that leaves no exit file, its processes are swept up. */
 #include "cluster/host/host.h"
 
 #include <fcntl.h>
@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/table.h"
@@ -17,6 +18,12 @@
 #include "cluster/public_host.h"
 #include "cluster/server_folder.h"
 #include "model/message.h"
+#include "net/handle.h"
+
+enum {
+    /* What a keeper gets beyond its game's grace: to hear of the stop, and to tidy up. */
+    STOP_MARGIN_MS = 10 * SECOND_MS,
+};
 
 struct host {
     struct provider provider;
@@ -25,6 +32,8 @@ struct host {
     struct build_cache *builds;
     struct worker *sweeper;
     struct table tenants;
+    struct list launches; /* tenants that wait for their turn */
+    uv_idle_t *launcher;
 };
 
 struct tenant {
@@ -33,7 +42,9 @@ struct tenant {
     struct id id;
     struct secret token;
     struct build_waiter build_waiter;
-    struct buffer wanted_message; /* kept only while it waits for its build */
+    struct list_node in_launches;
+    struct buffer wanted_message; /* kept only while it waits */
+    int64_t grace_ms; /* 0 if its start file cannot be read: its keeper cannot be asked */
     struct machine_share share;
     struct keeper_process keeper;
 };
@@ -54,6 +65,7 @@ static void tenant_free(struct tenant *tenant, bool has_processes)
 {
     table_remove(&tenant->host->tenants, &tenant->node);
     list_remove(&tenant->build_waiter.node);
+    list_remove(&tenant->in_launches);
     keeper_process_fini(&tenant->keeper);
     machine_release(&tenant->host->machine, &tenant->share, has_processes);
     buffer_fini(&tenant->wanted_message);
@@ -69,13 +81,20 @@ static void tenant_end(struct tenant *tenant, enum end_reason reason, const char
                       options->context);
 }
 
+static char *describe_death(const struct keeper_process *keeper)
+{
+    if (keeper->was_overdue)
+        return string_copy("did not finish stopping and was killed");
+    if (!keeper->is_child)
+        return string_copy("died");
+    if (WIFSIGNALED(keeper->wait_status))
+        return string_format("was killed by signal %d", WTERMSIG(keeper->wait_status));
+    return string_format("exited with status %d", WEXITSTATUS(keeper->wait_status));
+}
+
 static void tenant_end_lost(struct tenant *tenant)
 {
-    int status = tenant->keeper.wait_status;
-    auto_free char *how = !tenant->keeper.is_child ? string_copy("died")
-                          : WIFSIGNALED(status)
-                              ? string_format("was killed by signal %d", WTERMSIG(status))
-                              : string_format("exited with status %d", WEXITSTATUS(status));
+    auto_free char *how = describe_death(&tenant->keeper);
     auto_free char *message =
         string_format("the game's lodge-keeper %s, so the game was ended with it", how);
     tenant_end(tenant, END_KEEPER_LOST, message);
@@ -194,20 +213,42 @@ static void tenant_launch(struct tenant *tenant, const struct wanted *wanted)
         tenant_end(tenant, END_START_FAILED, err.message);
 }
 
-static void on_fetched(struct build_waiter *waiter, const struct error *failure)
+/* Spawning waits for the child to exec, so a burst of them would hold up the loop. Each turn of it
+ * gets one. */
+static void launch_next(uv_idle_t *launcher)
 {
-    struct tenant *tenant = container_of(waiter, struct tenant, build_waiter);
+    struct host *host = launcher->data;
+    struct tenant *tenant = list_first(&host->launches, struct tenant, in_launches);
+    if (tenant == NULL) {
+        uv_idle_stop(launcher);
+        return;
+    }
+    list_remove(&tenant->in_launches);
+
     size_t length = tenant->wanted_message.length;
     auto_free char *text = buffer_take(&tenant->wanted_message);
     auto_arena struct arena arena = {0};
     struct message message;
     struct error err;
+    if (message_read(&message, &arena, text, length, &err))
+        tenant_launch(tenant, &message.wanted);
+    else
+        tenant_end(tenant, END_START_FAILED, err.message);
+}
+
+static void tenant_queue(struct tenant *tenant)
+{
+    list_append(&tenant->host->launches, &tenant->in_launches);
+    uv_idle_start(tenant->host->launcher, launch_next);
+}
+
+static void on_fetched(struct build_waiter *waiter, const struct error *failure)
+{
+    struct tenant *tenant = container_of(waiter, struct tenant, build_waiter);
     if (failure != NULL)
         tenant_end(tenant, END_START_FAILED, failure->message);
-    else if (!message_read(&message, &arena, text, length, &err))
-        tenant_end(tenant, END_START_FAILED, err.message);
     else
-        tenant_launch(tenant, &message.wanted);
+        tenant_queue(tenant);
 }
 
 static void host_start(struct provider *provider, const struct wanted *wanted,
@@ -216,14 +257,14 @@ static void host_start(struct provider *provider, const struct wanted *wanted,
     struct host *host = host_of(provider);
     struct tenant *tenant = tenant_new(host, &wanted->server);
     tenant->token = *token;
-    if (build_cache_has(host->builds, wanted->build)) {
-        tenant_launch(tenant, wanted);
-        return;
-    }
+    tenant->grace_ms = wanted->launch->stop.grace_ms;
+    tenant->build_waiter.on_fetched = on_fetched;
     message_write(&tenant->wanted_message,
                   &(struct message){.type = MESSAGE_WANTED, .wanted = *wanted});
-    tenant->build_waiter.on_fetched = on_fetched;
-    build_cache_fetch(host->builds, wanted->build, &tenant->build_waiter);
+    if (build_cache_has(host->builds, wanted->build))
+        tenant_queue(tenant);
+    else
+        build_cache_fetch(host->builds, wanted->build, &tenant->build_waiter);
 }
 
 static bool host_adopt(struct provider *provider, const struct id *server,
@@ -232,8 +273,10 @@ static bool host_adopt(struct provider *provider, const struct id *server,
     struct host *host = host_of(provider);
     struct tenant *tenant = tenant_new(host, server);
     auto_free char *server_dir = server_folder_path(host->options.folder, server);
-    if (start != NULL)
+    if (start != NULL) {
+        tenant->grace_ms = start->wanted.launch->stop.grace_ms;
         machine_resume(&host->machine, &tenant->share, server_dir, start);
+    }
 
     switch (keeper_process_adopt(&tenant->keeper)) {
     case KEEPER_ALIVE:
@@ -257,12 +300,17 @@ static void host_cancel(struct provider *provider, const struct id *server)
         table_find_text(&host_of(provider)->tenants, server->text, struct tenant, node);
     if (tenant->build_waiter.node.owner != NULL)
         tenant_end(tenant, END_REQUESTED, "it was stopped while its build was being fetched");
+    else if (tenant->in_launches.owner != NULL)
+        tenant_end(tenant, END_REQUESTED, "it was stopped before it was started");
+    else
+        keeper_process_set_deadline(&tenant->keeper, tenant->grace_ms + STOP_MARGIN_MS);
 }
 
 static void host_close(struct provider *provider)
 {
     struct host *host = host_of(provider);
     worker_close(host->sweeper);
+    handle_close(host->launcher);
     table_each (struct tenant, tenant, &host->tenants, node)
         tenant_free(tenant, true);
     build_cache_close(host->builds);
@@ -282,6 +330,9 @@ static struct provider *host_open(const struct provider_options *options, struct
         return NULL;
     }
     host->sweeper = worker_new(options->loop);
+    host->launcher = memory_new(sizeof(*host->launcher));
+    uv_idle_init(options->loop, host->launcher);
+    host->launcher->data = host;
     host->provider.port_count = (uint32_t)host->machine.ports.count;
     return &take_pointer(&host)->provider;
 }

@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/json_writer.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "cluster/host/process.h"
@@ -43,6 +44,7 @@ void keeper_process_fini(struct keeper_process *keeper)
         fd_close(&keeper->pidfd);
     }
     handle_close(take_pointer(&keeper->timer));
+    handle_close(take_pointer(&keeper->deadline));
 }
 
 static void notice_exit(struct keeper_process *keeper)
@@ -85,6 +87,27 @@ static void watch_take(struct keeper_process *keeper, int pidfd)
     fd_close(&pidfd);
     keeper->timer = timer_new(keeper->loop, keeper);
     uv_timer_start(keeper->timer, on_lock_check, LOCK_CHECK_MS, LOCK_CHECK_MS);
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    struct keeper_process *keeper = timer->data;
+    if (keeper->poll != NULL)
+        keeper->was_overdue = syscall(SYS_pidfd_send_signal, keeper->pidfd, SIGKILL, NULL, 0) == 0;
+    else if (keeper->is_child)
+        keeper->was_overdue = kill(keeper->pid, SIGKILL) == 0;
+    if (!keeper->was_overdue)
+        log_warning("`lodge-keeper %s` does not stop, and the cluster cannot kill it",
+                    keeper->server.text);
+}
+
+void keeper_process_set_deadline(struct keeper_process *keeper, int64_t delay_ms)
+{
+    bool is_watched = keeper->poll != NULL || keeper->timer != NULL;
+    if (!is_watched || keeper->deadline != NULL)
+        return;
+    keeper->deadline = timer_new(keeper->loop, keeper);
+    uv_timer_start(keeper->deadline, on_deadline, (uint64_t)delay_ms, 0);
 }
 
 static void read_boot_id(struct buffer *boot_id)

@@ -21,6 +21,8 @@ struct keeper_process {
     int pidfd;
     uv_poll_t *poll;   /* on the pidfd */
     uv_timer_t *timer; /* where there is none */
+    uv_timer_t *deadline;
+    bool was_overdue; /* and so was killed */
 };
 
 enum keeper_finding {
@@ -34,5 +36,7 @@ enum keeper_finding {
 bool keeper_process_spawn(struct keeper_process *keeper, const char *program, int folder_fd,
                           struct error *err);
 enum keeper_finding keeper_process_adopt(struct keeper_process *keeper);
+/* Kills it unless it has exited within `delay_ms`. Does nothing unless it is being watched. */
+void keeper_process_set_deadline(struct keeper_process *keeper, int64_t delay_ms);
 /* Stops watching, and leaves it running. */
 void keeper_process_fini(struct keeper_process *keeper);

@@ -9,6 +9,7 @@
 
 enum {
     LONG_WAIT_MS = 600000,
+    BURST_SERVERS = 20,
 };
 
 static void cache_build(struct rig *rig)
@@ -129,6 +130,23 @@ static void fetch_is_shared_holds_up_no_other_start_and_can_be_left(void **state
     expect_ending(rig, END_REQUESTED, "being fetched");
 }
 
+static void burst_of_starts_lets_the_loop_turn_and_a_stop_overtake_it(void **state)
+{
+    struct rig *rig = *state;
+    cache_build(rig);
+    rig_join(rig);
+    struct wanted last;
+    for (size_t i = 0; i < BURST_SERVERS; i++) {
+        last = sample_wanted();
+        rig_want(rig, last, WANTED_RUNNING);
+    }
+    rig_want(rig, last, WANTED_STOPPED);
+    expect_ending(rig, END_REQUESTED, "before it was started");
+    assert_true(rig->message_count < BURST_SERVERS / 2);
+    for (size_t i = 1; i < BURST_SERVERS; i++)
+        expect_ending(rig, END_START_FAILED, "lodge-keeper");
+}
+
 static void start_that_never_reached_its_keeper_is_left_out_and_can_be_repeated(void **state)
 {
     struct rig *rig = *state;
@@ -243,6 +261,7 @@ int main(void)
         rig_test(keeper_that_exits_without_a_word_is_lost),
         rig_test(server_that_needs_more_ports_than_are_free_has_no_capacity),
         rig_test(fetch_is_shared_holds_up_no_other_start_and_can_be_left),
+        rig_test(burst_of_starts_lets_the_loop_turn_and_a_stop_overtake_it),
         rig_test(start_that_never_reached_its_keeper_is_left_out_and_can_be_repeated),
         rig_test(server_from_before_a_reboot_is_lost),
         rig_test(unrecorded_keeper_lives_while_its_lock_is_held_and_can_be_followed),
