@@ -144,13 +144,17 @@ bool remote_print_json(const struct remote *remote)
     return remote->prints_json;
 }
 
-enum outcome remote_fail(const struct remote *remote)
+void remote_show_log(const char *log)
 {
-    const json_t *error = json_object_get(remote->body, "error");
-    const char *log = json_get_string(error == NULL ? remote->body : error, "log", "");
     if (*log != '\0')
         terminal_say(stderr, "The end of the game's log:\n\n%s%s", log,
                      text_ends_with(log, "\n") ? "" : "\n");
+}
+
+enum outcome remote_fail(const struct remote *remote)
+{
+    const json_t *error = json_object_get(remote->body, "error");
+    remote_show_log(json_get_string(error == NULL ? remote->body : error, "log", ""));
     remote_print_json(remote);
     return OUTCOME_FAILED;
 }

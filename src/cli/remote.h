@@ -43,6 +43,8 @@ bool remote_poll(struct remote *remote, const char *path, struct error *err);
 
 /* With --json, prints the latest answer and returns true. */
 bool remote_print_json(const struct remote *remote);
+/* Shows the end of a game's log, unless it is empty. */
+void remote_show_log(const char *log);
 /* Ends a command whose call was refused: shows the game's log and the JSON, if there are any. */
 enum outcome remote_fail(const struct remote *remote);
 

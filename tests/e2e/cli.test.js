@@ -1,6 +1,7 @@
 // Every command, as a new user would run it.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -172,6 +173,57 @@ test('logs follow a room to its end, and cannot steer the terminal', async (t) =
   await lodge.untilEnded('a');
   assert.match(await output(lodge, 'logs game a'), /^\d{4}-\S+Z \\x9b2J hello$/m);
   assert.ok((await json(lodge, 'logs game a')).items.some(({ text }) => text === '\u009b2J hello'));
+});
+
+test('logs that are cut off say so, and fail', async (t) => {
+  const lodge = await startLodge(t, { apart: true });
+  await lodge.deploy();
+  await ask(await lodge.createRoom('a'), 'log hello');
+  const follower = lodge.spawnCli(['logs', APP, 'a', '-f']);
+  await follower.printed(/hello/);
+  await lodge.matcher.kill();
+  const { status, stderr } = await follower.ended();
+  assert.equal(status, 1);
+  assert.match(stderr, /the log was cut off before its end/);
+});
+
+test('room create shows the end of the log of a room that fails late', async (t) => {
+  const lodge = await newLodge(t);
+  const ended = '{"name":"a","state":"ended","end":{"message":"never bound"}}';
+  const url = await serve(t, (request) => {
+    if (request.method === 'POST') return [202, '{"name":"a","state":"starting"}'];
+    return [200, request.url.endsWith('/logs') ? `first\n${'loading\n'.repeat(999)}last\n` : ended];
+  });
+  const env = { LODGE_URL: url, LODGE_TOKEN: 'any' };
+  const { stdout, stderr } = await exits(1, lodge, 'room create game a --json', { env });
+  assert.match(stderr, /log:\n\n(loading\n)+last\n\nerror: room a has ended: never bound/);
+  assert.equal(stdout, `${ended}\n`);
+});
+
+test('a cluster passes over matchers that are down, and tells of each once', async (t) => {
+  const lodge = await newLodge(t);
+  await lodge.startMatcher();
+  let dialCount = 0;
+  const busy = (message) => serve(t, () => (dialCount++, [503, JSON.stringify({ error: { message } })]));
+  const matcherUrl = [await busy('first is busy'), await busy('second is busy'), lodge.url].join();
+  const cluster = await lodge.startCluster({ matcherUrl });
+  await lodge.deploy();
+  await until(() => readdirSync(join(cluster.dataDir, 'servers')).length === 0, 'the hand-in');
+
+  const before = cluster.output.length;
+  await lodge.matcher.kill();
+  dialCount = 0;
+  await until(() => dialCount > 6);
+  assert.equal(cluster.output.slice(before).match(/first is busy/g).length, 1);
+});
+
+test('the limit on open files is raised, but not to where it would slow games', async (t) => {
+  const lodge = await newLodge(t);
+  const up = lodge.spawn('prlimit', ['--nofile=256:', lodge.program, 'up', '--listen', '127.0.0.1:0']);
+  await up.printed(/Lodge is up/);
+  const limits = readFileSync(`/proc/${up.pid}/limits`, 'utf8');
+  const [, soft, hard] = limits.match(/open files +(\d+) +(\d+)/).map(Number);
+  assert.equal(soft, Math.min(hard, 65536));
 });
 
 test('token create prints only a token, which is held to its scope', async (t) => {

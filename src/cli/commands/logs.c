@@ -14,6 +14,7 @@ enum {
 /* Works on whole lines, so that no character or escape sequence is met in halves. */
 struct log_printer {
     bool prints_json;
+    bool has_failed;
     size_t line_count;
     struct buffer pending;
 };
@@ -45,9 +46,9 @@ static void print_line(struct log_printer *printer, const char *line, size_t len
     printer->line_count++;
 }
 
-static bool on_data(const char *bytes, size_t length, void *context, struct error *err)
+static bool print_piece(struct log_printer *printer, const char *bytes, size_t length,
+                        struct error *err)
 {
-    struct log_printer *printer = context;
     struct buffer *pending = &printer->pending;
     buffer_append(pending, bytes, length);
 
@@ -60,6 +61,13 @@ static bool on_data(const char *bytes, size_t length, void *context, struct erro
     if (pending->length > PENDING_MAX_BYTES)
         return error_set(err, "the answer is not a log; check LODGE_URL");
     return (fflush(stdout) == 0 && !ferror(stdout)) || error_errno(err, "write the output");
+}
+
+static bool on_data(const char *bytes, size_t length, void *context, struct error *err)
+{
+    struct log_printer *printer = context;
+    printer->has_failed = !print_piece(printer, bytes, length, err);
+    return !printer->has_failed;
 }
 
 static enum outcome run(struct invocation *invocation, struct error *err)
@@ -79,6 +87,9 @@ static enum outcome run(struct invocation *invocation, struct error *err)
         .stall_timeout_ms = -1, /* a game may be quiet, and a pager slow */
     };
     bool is_whole = remote_send(&remote, &request, err);
+    if (!is_whole && remote.reply.status == 200 && !printer.has_failed)
+        error_write(err, "the log was cut off before its end, as contact with the matcher or the "
+                         "room's cluster was lost; the game may well run on, so try again");
     if (printer.pending.length > 0)
         print_line(&printer, printer.pending.data, printer.pending.length);
     buffer_fini(&printer.pending);

@@ -10,6 +10,7 @@
 #include "cli/terminal.h"
 #include "model/manifest/encoding.h"
 #include "model/names.h"
+#include "model/observed.h"
 
 static bool put_labels(struct buffer *body, const struct invocation *invocation, struct error *err)
 {
@@ -100,6 +101,24 @@ static bool is_on_its_way(const struct remote *remote)
            text_equal(room_text(remote, "state"), "starting");
 }
 
+/* The matcher sends the end of the log along only if the room fails while the first call waits. */
+static void show_log_tail(struct remote *remote, const char *app, const char *name)
+{
+    struct client_request request = {.method = "GET",
+                                     .path = remote_room_path(remote, app, name, "/logs")};
+    auto_reply struct client_reply reply = {0};
+    struct error ignored;
+    if (!client_call(remote->client, &request, &reply, &ignored))
+        return;
+    const char *tail = buffer_text(&reply.body);
+    if (reply.body.length > LOG_TAIL_MAX_BYTES) {
+        tail += reply.body.length - LOG_TAIL_MAX_BYTES;
+        const char *newline = strchr(tail, '\n');
+        tail = newline == NULL || newline[1] == '\0' ? tail : newline + 1;
+    }
+    remote_show_log(tail);
+}
+
 /* Leaves the room in remote->body. */
 static bool create(struct remote *remote, const char *app, const char *body, int64_t wait_ms,
                    struct error *err)
@@ -120,8 +139,10 @@ static bool create(struct remote *remote, const char *app, const char *body, int
                          err))
             return false;
     }
-    return !text_equal(room_text(remote, "state"), "ended") ||
-           error_set(err, "room %s has ended: %s", name,
+    if (!text_equal(room_text(remote, "state"), "ended"))
+        return true;
+    show_log_tail(remote, app, name);
+    return error_set(err, "room %s has ended: %s", name,
                      json_get_string(json_object_get(remote->body, "end"), "message", ""));
 }
 
