@@ -76,8 +76,8 @@ function errorOf(response: Response, text: string): LodgeError {
   const error = (parseJson(text) as Body)?.error;
   if (!error?.code) return unexpectedReply(response);
   const seconds = Number(response.headers.get('retry-after') ?? NaN);
-  const retryAfterMs = seconds >= 0 ? seconds * 1000 : undefined;
-  return new LodgeError(response.status, error.code, error.message, { log: error.log, retryAfterMs });
+  const details = { log: error.log, retryAfterMs: seconds >= 0 ? seconds * 1000 : undefined };
+  return new LodgeError(response.status, error.code, error.message, details);
 }
 
 /** Sends the request once, and returns a successful response with its body unread. */

@@ -172,7 +172,8 @@ export class LodgeServer {
   }
 
   async #watch(): Promise<void> {
-    const query = this.#revision === undefined ? {} : { after: this.#revision, wait: WATCH_SECONDS };
+    const after = this.#revision;
+    const query = after === undefined ? {} : { after, wait: WATCH_SECONDS };
     const request: Request = { method: 'GET', path: '/v1/rooms', query };
     const timeoutMs = WATCH_SECONDS * 1000 + CALL_TIMEOUT_MS;
     this.#apply(await this.#call(request, timeoutMs, this.#closing.signal));
@@ -200,7 +201,8 @@ export class LodgeServer {
     const { onRoomAdded, onRoomRemoved, onDraining } = this.#options;
     const before = this.#rooms;
     this.#rooms = new Map(rooms.map((room) => [room.id, before.get(room.id) ?? room]));
-    for (const [id, room] of before) if (!this.#rooms.has(id)) void this.#notify(onRoomRemoved, room);
+    for (const [id, room] of before)
+      if (!this.#rooms.has(id)) void this.#notify(onRoomRemoved, room);
     for (const room of rooms) if (!before.has(room.id)) void this.#notify(onRoomAdded, room);
     if (drain_deadline !== null && !this.#isDraining) {
       this.#isDraining = true;

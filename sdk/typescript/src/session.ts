@@ -47,7 +47,8 @@ export class Session {
     this.#storage = storage;
     const read = (kept: TokenStorage) => JSON.parse(kept.getItem(url) ?? 'null') as Saved | null;
     const saved = this.#useStorage(read);
-    this.#saved = typeof saved?.token === 'string' && typeof saved.player === 'string' ? saved : null;
+    const isWhole = typeof saved?.token === 'string' && typeof saved.player === 'string';
+    this.#saved = isWhole ? saved : null;
   }
 
   get player(): Player | null {

@@ -1,0 +1,7 @@
+app: colyseus
+command: [node, server.js]
+ports:
+  - {name: game, protocol: ws}
+players:
+  joined: "^joined: "
+  left: "^left: "
