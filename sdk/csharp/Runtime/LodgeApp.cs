@@ -1,0 +1,139 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace Lodge
+{
+    /// <summary>
+    /// What a client and a backend can both do with an app. A join completes once there is a ticket,
+    /// however long that takes; cancelling it gives up the place. Refusals are LodgeExceptions.
+    /// </summary>
+    public abstract class LodgeApp
+    {
+        // Keeps a "not yet" that comes back at once from becoming a busy loop.
+        static readonly TimeSpan PollPause = TimeSpan.FromMilliseconds(100);
+
+        internal readonly Caller Caller;
+        internal readonly string AppPath;
+
+        internal LodgeApp(string url, string app, string token, ITransport transport)
+        {
+            Caller = new Caller(url, token, transport);
+            AppPath = "/v1/apps/" + Caller.Segment(app);
+        }
+
+        /// <summary>How often a request is repeated after a 429, a 503 or no reply.</summary>
+        public int MaxRetries
+        {
+            get { return Caller.MaxRetries; }
+            set { Caller.MaxRetries = value; }
+        }
+
+        public Task<Seat> JoinAsync(string room, bool create = false, JoinOptions options = null,
+                                    CancellationToken cancel = default(CancellationToken)) =>
+            SeatAsync(RoomPath(room) + "/join", BodyOf(options).With("create", create), options, cancel);
+
+        /// <summary>Of the options, takes only Player, Data, Context and OnWaiting.</summary>
+        public Task<Seat> JoinByCodeAsync(string code, JoinOptions options = null,
+                                          CancellationToken cancel = default(CancellationToken)) =>
+            SeatAsync(CodePath(code) + "/join", BodyOf(options), options, cancel);
+
+        /// <summary>Each member of a party makes this call, for a ticket of their own.</summary>
+        public Task<Seat> QuickmatchAsync(string group = null, IEnumerable<string> party = null,
+                                          JoinOptions options = null,
+                                          CancellationToken cancel = default(CancellationToken))
+        {
+            Json body = BodyOf(options).With("group", group).With("party", Json.Array(party));
+            return SeatAsync(AppPath + "/quickmatch", body, options, cancel);
+        }
+
+        /// <summary>Completes once the whole roster has made this call and the server is ready.</summary>
+        public Task<Seat> JoinMatchAsync(string key, IEnumerable<string> roster, JoinOptions options = null,
+                                         CancellationToken cancel = default(CancellationToken)) =>
+            SeatAsync(MatchPath(key) + "/join", BodyOf(options).With("roster", Json.Array(roster)), options, cancel);
+
+        /// <summary>Gives up a seat that is not in use.</summary>
+        public Task LeaveAsync(string room, string player = null,
+                               CancellationToken cancel = default(CancellationToken)) =>
+            CallAsync("POST", RoomPath(room) + "/leave", new Json().With("player", player), cancel);
+
+        public Task LeaveMatchAsync(string key, string player = null,
+                                    CancellationToken cancel = default(CancellationToken)) =>
+            CallAsync("POST", MatchPath(key) + "/leave", new Json().With("player", player), cancel);
+
+        /// <summary>Finds the live room of that name or makes one, and waits until it is active.</summary>
+        public async Task<Room> CreateRoomAsync(string name = null, RoomOptions options = null,
+                                                CancellationToken cancel = default(CancellationToken))
+        {
+            TransportRequest request =
+                Caller.Request("POST", $"{AppPath}/rooms?{Caller.Wait}", BodyOf(options).With("name", name));
+            if (name == null)
+                request.Headers["Idempotency-Key"] = Guid.NewGuid().ToString("N");
+
+            var room = new Room(await SendAsync(request, cancel));
+            while (room.State == "pending" || room.State == "starting")
+            {
+                await Caller.Transport.DelayAsync(PollPause, cancel);
+                room = new Room(await CallAsync("GET", $"{RoomPath(room.Name)}?{Caller.Wait}", null, cancel));
+            }
+            if (room.State == "ended")
+                throw new LodgeException(room.EndReason, room.Raw["end"]["message"].AsString);
+            return room;
+        }
+
+        /// <summary>The latest room of that name, ended or not.</summary>
+        public async Task<Room> GetRoomAsync(string name, CancellationToken cancel = default(CancellationToken)) =>
+            new Room(await CallAsync("GET", RoomPath(name), null, cancel));
+
+        public async Task<Room> GetRoomByCodeAsync(string code, CancellationToken cancel = default(CancellationToken)) =>
+            new Room(await CallAsync("GET", CodePath(code), null, cancel));
+
+        /// <summary>A client sees only public rooms.</summary>
+        public async Task<RoomPage> ListRoomsAsync(RoomFilter filter = null,
+                                                   CancellationToken cancel = default(CancellationToken)) =>
+            new RoomPage(await CallAsync("GET", $"{AppPath}/rooms?{filter?.ToQuery()}", null, cancel));
+
+        public async Task<IReadOnlyList<string>> ListRegionsAsync(CancellationToken cancel = default(CancellationToken))
+        {
+            Json regions = await CallAsync("GET", "/v1/regions?limit=1000", null, cancel);
+            return regions["items"].Items.Select(region => region["name"].AsString).ToArray();
+        }
+
+        /// <summary>The JWKS that tickets are signed with.</summary>
+        public Task<Json> GetKeysAsync(CancellationToken cancel = default(CancellationToken)) =>
+            Caller.SendAsync(Caller.Request("GET", AppPath + "/keys"), cancel);
+
+        internal virtual Task<Json> SendAsync(TransportRequest request, CancellationToken cancel) =>
+            Caller.SendAsync(request, cancel);
+
+        internal Task<Json> CallAsync(string method, string path, Json body, CancellationToken cancel) =>
+            SendAsync(Caller.Request(method, path, body), cancel);
+
+        internal string RoomPath(string name) => AppPath + "/rooms/" + Caller.Segment(name);
+        string CodePath(string code) => AppPath + "/codes/" + Caller.Segment(code);
+        string MatchPath(string key) => AppPath + "/matches/" + Caller.Segment(key);
+
+        static Json BodyOf(RoomOptions options) => options?.ToJson() ?? new Json();
+
+        async Task<Seat> SeatAsync(string path, Json body, JoinOptions options, CancellationToken cancel)
+        {
+            // Whoever shows progress hears of it at once, and then every two seconds.
+            bool showsProgress = options?.OnWaiting != null;
+            string wait = showsProgress ? "wait=0" : Caller.Wait;
+            while (true)
+            {
+                Json reply = await CallAsync("POST", $"{path}?{wait}", body, cancel);
+                if (!reply["ticket"].IsNull)
+                    return new Seat(reply);
+                if (showsProgress)
+                {
+                    options.OnWaiting(new Waiting(reply));
+                    wait = "wait=2";
+                }
+                await Caller.Transport.DelayAsync(PollPause, cancel);
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+using System;
+using System.Threading;
+using System.Threading.Tasks;
+
+namespace Lodge
+{
+    public sealed class Login
+    {
+        readonly Json raw;
+
+        internal Login(Json raw) { this.raw = raw; }
+
+        public string Player => raw["player"].AsString;
+        public string Nickname => raw["nickname"].AsString;
+        public string Token => raw["token"].AsString;
+        public DateTimeOffset ExpiresAt => raw["expires_at"].AsTime.GetValueOrDefault();
+    }
+
+    /// <summary>For the game on a player's device. Log in first; the token then renews itself.</summary>
+    public sealed class LodgeClient : LodgeApp
+    {
+        DateTimeOffset renewAt = DateTimeOffset.MaxValue;
+
+        public LodgeClient(string url, string app, ITransport transport = null)
+            : base(url, app, null, transport)
+        {
+        }
+
+        /// <summary>Null before the first login.</summary>
+        public Login Login { get; private set; }
+
+        /// <summary>After each login and renewal. Save the token, to be the same guest next time.</summary>
+        public event Action<Login> LoggedIn;
+
+        /// <summary>Makes a new guest.</summary>
+        public Task<Login> LoginAsGuestAsync(string nickname = null,
+                                             CancellationToken cancel = default(CancellationToken)) =>
+            SendLoginAsync(null, new Json().With("nickname", nickname), cancel);
+
+        /// <summary>The provider is "steam", "jwt" or "hook".</summary>
+        public Task<Login> LoginAsync(string provider, string credential, string nickname = null,
+                                      CancellationToken cancel = default(CancellationToken))
+        {
+            var body = new Json { { "provider", provider }, { "credential", credential } };
+            return SendLoginAsync(null, body.With("nickname", nickname), cancel);
+        }
+
+        /// <summary>Logs in as the player whom a saved token names.</summary>
+        public Task<Login> RenewAsync(string token, CancellationToken cancel = default(CancellationToken))
+        {
+            if (string.IsNullOrEmpty(token))
+                throw new ArgumentException("there is no token to renew", nameof(token));
+            return SendLoginAsync(token, new Json(), cancel);
+        }
+
+        internal override async Task<Json> SendAsync(TransportRequest request, CancellationToken cancel)
+        {
+            await RenewIfDueAsync(cancel);
+            try
+            {
+                return await SendAsAsync(Login?.Token, request, cancel);
+            }
+            catch (LodgeException e) when (e.Code == "token_expired")
+            {
+                // The device's clock is behind, so the renewal did not seem due.
+                await RenewAsync(Login.Token, cancel);
+                return await SendAsAsync(Login.Token, request, cancel);
+            }
+        }
+
+        Task<Json> SendAsAsync(string token, TransportRequest request, CancellationToken cancel)
+        {
+            if (token != null)
+                request.Headers["Authorization"] = "Bearer " + token;
+            return Caller.SendAsync(request, cancel);
+        }
+
+        async Task RenewIfDueAsync(CancellationToken cancel)
+        {
+            if (DateTimeOffset.UtcNow < renewAt)
+                return;
+            try
+            {
+                await RenewAsync(Login.Token, cancel);
+            }
+            catch (LodgeException) when (DateTimeOffset.UtcNow < Login.ExpiresAt)
+            {
+                // The old token still works, and the next call tries again.
+            }
+        }
+
+        async Task<Login> SendLoginAsync(string token, Json body, CancellationToken cancel)
+        {
+            TransportRequest request = Caller.Request("POST", AppPath + "/login", body);
+            var login = new Login(await SendAsAsync(token, request, cancel));
+            Login = login;
+            // Halfway, since only a guest's token can be renewed once it has expired.
+            DateTimeOffset now = DateTimeOffset.UtcNow;
+            renewAt = now.AddSeconds((login.ExpiresAt - now).TotalSeconds / 2);
+            LoggedIn?.Invoke(login);
+            return login;
+        }
+    }
+}
