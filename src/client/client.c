@@ -41,7 +41,7 @@ void client_global_init(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-static bool url_is_loopback(const char *url)
+bool client_url_is_loopback(const char *url)
 {
     CURLU *parts = curl_url();
     char *host = NULL;
@@ -72,7 +72,7 @@ struct client *client_new(const char *url, const char *token, const atomic_bool 
     };
     if (client->multi == NULL || client->easy == NULL)
         abort();
-    client->is_loopback = url_is_loopback(client->url);
+    client->is_loopback = client_url_is_loopback(client->url);
     return client;
 }
 

@@ -14,6 +14,9 @@ struct client;
 /* Call once, before any thread is started. */
 void client_global_init(void);
 
+/* No proxy can reach this machine's loopback, so such a URL is never sent to one. */
+bool client_url_is_loopback(const char *url);
+
 /* `cancelled` may be NULL; once another thread sets it, calls fail promptly. */
 struct client *client_new(const char *url, const char *token, const atomic_bool *cancelled);
 void client_free(struct client *client);

@@ -3,10 +3,13 @@ foreach(folder core store blobs transfer)
 endforeach()
 
 lodge_library(matcher SOURCES
-    api/access.c api/api.c api/apps.c api/authorize_refused.c api/await.c api/builds.c api/call.c
-    api/caller.c api/input.c api/join_request.c api/joins.c api/latencies.c api/limits.c
-    api/log_archive.c api/logs.c api/page.c api/releases.c api/room_list.c api/room_lookup.c
-    api/room_options.c api/rooms.c api/routes.c api/system.c api/views.c api/watch.c
-    auth/limiter.c auth/player_token.c auth/tokens.c driver.c links.c matcher.c
-    LINKS lodge_transfer lodge_blobs lodge_store lodge_core lodge_net)
+    api/access.c api/api.c api/apps.c api/authorize.c api/await.c api/builds.c api/call.c
+    api/caller.c api/input.c api/inquiry.c api/join_request.c api/joins.c api/latencies.c
+    api/limits.c api/log_archive.c api/login.c api/logs.c api/page.c api/providers.c api/releases.c
+    api/room_list.c api/room_lookup.c api/room_options.c api/rooms.c api/routes.c api/secrets.c
+    api/system.c api/views.c api/watch.c auth/identity.c auth/jwt.c auth/jwt_key.c auth/key_sets.c
+    auth/limiter.c auth/player_token.c auth/rulings.c auth/steam.c auth/tokens.c driver.c
+    events/feeds.c events/webhook.c links.c matcher.c
+    LINKS lodge_transfer lodge_blobs lodge_store lodge_core lodge_client lodge_net
+        PkgConfig::libcrypto)
 lodge_embed(lodge_matcher openapi_json ${PROJECT_SOURCE_DIR}/docs/openapi.json)

@@ -9,6 +9,7 @@
 #include "base/tree.h"
 #include "matcher/api/api.h"
 #include "matcher/auth/tokens.h"
+#include "matcher/events/feeds.h"
 
 #define LOCK_FILE_NAME "matcher.lock"
 
@@ -19,6 +20,10 @@ struct matcher {
     struct driver *driver;
     struct links *links;
     struct transfers *transfers;
+    struct fetcher *fetcher;
+    struct key_sets *key_sets;
+    struct rulings rulings;
+    struct feeds *feeds;
     struct api *api;
     struct http_server *server;
     int closing_count; /* parts that have yet to finish */
@@ -30,6 +35,8 @@ static void on_loaded(struct core *core, void *context)
     struct error err;
     if (!tokens_bootstrap(core, matcher->data_fd, ADMIN_TOKEN_FILE_NAME, &err))
         log_error("make the admin token: %s", err.message);
+    if (matcher->feeds != NULL)
+        feeds_loaded(matcher->feeds);
 }
 
 /* Orders first: a game hears of its room no later than the caller who asked for it. */
@@ -39,6 +46,8 @@ static void on_committed(const struct batch *batch, void *context)
     links_send(matcher->links, batch);
     if (matcher->api != NULL)
         api_committed(matcher->api, batch);
+    if (matcher->feeds != NULL)
+        feeds_committed(matcher->feeds, batch);
 }
 
 static void on_failed(const struct error *why, void *context)
@@ -90,6 +99,9 @@ static bool open_data(struct matcher *matcher, uv_loop_t *loop,
 static void matcher_free(struct matcher *matcher)
 {
     if (matcher->driver != NULL) {
+        rulings_fini(&matcher->rulings);
+        key_sets_free(matcher->key_sets);
+        fetcher_free(matcher->fetcher);
         links_free(matcher->links);
         driver_free(matcher->driver);
     }
@@ -124,12 +136,18 @@ struct matcher *matcher_new(uv_loop_t *loop, const struct matcher_options *optio
 
     matcher->links = links_new(matcher->driver);
     matcher->transfers = transfers_new(loop, matcher->blobs);
+    matcher->fetcher = fetcher_new(loop);
+    matcher->key_sets = key_sets_new(matcher->fetcher);
+    matcher->feeds = feeds_new(loop, matcher->driver, matcher->fetcher);
     matcher->api = api_new(&(struct api_parts){
         .loop = loop,
         .driver = matcher->driver,
         .links = matcher->links,
         .blobs = matcher->blobs,
         .transfers = matcher->transfers,
+        .fetcher = matcher->fetcher,
+        .key_sets = matcher->key_sets,
+        .rulings = &matcher->rulings,
         .own_cluster_token = options->own_cluster_token,
     });
     return matcher;
@@ -164,9 +182,10 @@ static void on_part_closed(void *context)
 
 void matcher_close(struct matcher *matcher)
 {
-    matcher->closing_count = 2;
+    matcher->closing_count = 3;
     http_server_close(matcher->server);
     links_close_all(matcher->links);
+    feeds_close(take_pointer(&matcher->feeds), on_part_closed, matcher);
     transfers_close(matcher->transfers, on_part_closed, matcher);
     api_finish(matcher->api, on_part_closed, matcher);
 }

@@ -13,6 +13,7 @@ enum {
     PLAYER_MAX_CHARACTERS = 128,
     NICKNAME_MAX_CHARACTERS = 64,
     GROUP_MAX_CHARACTERS = 128, /* also for a match's key */
+    SECRET_VALUE_MAX_BYTES = 16 * 1024,
     /* A build's address: a BLAKE2b-256 hash in hex. */
     BUILD_ID_LENGTH = 64,
 };

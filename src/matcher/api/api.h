@@ -1,6 +1,9 @@
 /* The HTTP API. docs/openapi.json describes it; routes.c is its table. */
 #pragma once
 
+#include "client/fetcher.h"
+#include "matcher/auth/key_sets.h"
+#include "matcher/auth/rulings.h"
 #include "matcher/blobs/blobs.h"
 #include "matcher/driver.h"
 #include "matcher/links.h"
@@ -14,6 +17,9 @@ struct api_parts {
     struct links *links;
     struct blobs *blobs;
     struct transfers *transfers;
+    struct fetcher *fetcher;
+    struct key_sets *key_sets;
+    struct rulings *rulings;
     const char *own_cluster_token; /* see matcher_options */
 };
 

@@ -24,6 +24,7 @@ const struct route routes[] = {
     {"POST", APP "/rooms/{name}/leave", ACCESS_PLAYER, joins_leave_room, KEYS("player")},
     {"GET", APP "/rooms/{name}/logs", ACCESS_BACKEND, logs_show},
     {"GET", APP "/keys", ACCESS_ANYONE, apps_list_keys},
+    {"POST", APP "/login", ACCESS_ANYONE, login_serve, KEYS("provider", "credential", "nickname")},
 
     {"GET", "/v1/apps", ACCESS_BACKEND, apps_list},
     {"GET", APP, ACCESS_BACKEND, apps_show},
@@ -37,6 +38,11 @@ const struct route routes[] = {
     {"POST", "/v1/chunks/missing", ACCESS_ADMIN, builds_list_missing},
     {"POST", "/v1/chunks", ACCESS_ADMIN, builds_put_chunks},
     {"PUT", "/v1/builds/{build}", ACCESS_ADMIN, builds_put},
+
+    {"GET", APP "/secrets", ACCESS_ADMIN, secrets_list},
+    {"PUT", APP "/secrets/{name}", ACCESS_ADMIN, secrets_set, KEYS("value")},
+    {"DELETE", APP "/secrets/{name}", ACCESS_ADMIN, secrets_delete},
+    {"GET", APP "/hook-secret", ACCESS_ADMIN, secrets_show_hook_secret},
 
     {"GET", LINK_PATH, ACCESS_CLUSTER, system_accept_link, .spans_apps = true},
     {"GET", "/v1/builds/{build}", ACCESS_CLUSTER, builds_get, .spans_apps = true},

@@ -35,12 +35,16 @@ call_handler builds_list_missing, builds_put_chunks, builds_get_chunks, builds_p
 /* joins.c */
 call_handler joins_by_name, joins_by_code, joins_quickmatch, joins_match, joins_leave_room,
     joins_leave_match;
+/* login.c */
+call_handler login_serve;
 /* logs.c, log_archive.c */
 call_handler logs_show, logs_hand_in;
 /* releases.c */
 call_handler releases_deploy, releases_list, releases_show, releases_roll_back;
 /* rooms.c, room_list.c */
 call_handler rooms_open, rooms_show, rooms_show_by_code, rooms_end, rooms_list;
+/* secrets.c */
+call_handler secrets_list, secrets_set, secrets_delete, secrets_show_hook_secret;
 /* system.c */
 call_handler system_show_health, system_show_openapi, system_list_regions, system_create_token,
     system_accept_link;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "model/manifest/hooks.h"
@@ -25,14 +26,16 @@ struct steam_login {
     const char *key_name; /* of the app's secret that holds the publisher's key */
     const char *identity;
     const char *url; /* without the method's path, or a slash at the end */
+    bool allows_vac_banned;
 };
 
 struct jwt_login {
     bool is_on; /* then exactly one of the next three is set */
     const char *jwks_url;
-    const char *public_key; /* PEM */
+    const unsigned char *public_key; /* DER, of public_key_bytes */
     const char *secret_name;
 
+    size_t public_key_bytes;
     enum jwt_algorithm algorithm;
     const char *issuer;
     const char *audience;

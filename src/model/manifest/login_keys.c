@@ -1,5 +1,7 @@
 #include "model/manifest/login_keys.h"
 
+#include <ctype.h>
+#include <sodium/utils.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -9,6 +11,9 @@
 #include "model/names.h"
 
 #define STEAM_URL "https://partner.steam-api.com"
+#define PEM_DASHES "-----"
+#define PEM_BEGIN PEM_DASHES "BEGIN "
+#define PEM_END PEM_DASHES "END "
 
 enum {
     DEFAULT_TOKEN_LIFETIME_MS = DAY_MS,
@@ -75,6 +80,11 @@ static bool read_steam_url(struct reading *reading, struct field field)
                       field.path);
 }
 
+static bool read_allow_vac_banned(struct reading *reading, struct field field)
+{
+    return field_bool(reading, field, &reading->manifest->login.steam.allows_vac_banned);
+}
+
 static bool read_steam(struct reading *reading, struct field field)
 {
     static const struct key keys[] = {
@@ -82,6 +92,7 @@ static bool read_steam(struct reading *reading, struct field field)
         {"key", read_steam_key, "api_key web_api_key publisher_key secret "},
         {"identity", read_steam_identity},
         {"url", read_steam_url},
+        {"allow_vac_banned", read_allow_vac_banned},
         {0},
     };
 
@@ -99,18 +110,43 @@ static bool read_jwks_url(struct reading *reading, struct field field)
     return url_read(reading, field, &reading->manifest->login.jwt.jwks_url);
 }
 
+/* YAML may have folded its lines into one, or left "\n" in their place. */
+static bool decode_pem(struct jwt_login *jwt, struct arena *arena, const char *pem)
+{
+    const char *label = strstr(pem, PEM_BEGIN);
+    const char *start = label == NULL ? NULL : strstr(label + strlen(PEM_BEGIN), PEM_DASHES);
+    const char *end = start == NULL ? NULL : strstr(start + strlen(PEM_DASHES), PEM_END);
+    if (end == NULL)
+        return false;
+
+    auto_buffer struct buffer text = {0};
+    for (const char *at = start + strlen(PEM_DASHES); at < end; at++) {
+        if (text_starts_with(at, "\\n"))
+            at++;
+        else if (!isspace((unsigned char)*at))
+            buffer_append_char(&text, *at);
+    }
+    unsigned char *der = arena_new(arena, text.length + 1);
+    jwt->public_key = der;
+    return text.length > 0 &&
+           sodium_base642bin(der, text.length, text.data, text.length, NULL, &jwt->public_key_bytes,
+                             NULL, sodium_base64_VARIANT_ORIGINAL) == 0;
+}
+
 static bool read_public_key(struct reading *reading, struct field field)
 {
-    const char **pem = &reading->manifest->login.jwt.public_key;
-    if (!field_text(reading, field, pem))
+    const char *pem;
+    if (!field_text(reading, field, &pem))
         return false;
-    if (strstr(*pem, "PRIVATE KEY-----") != NULL)
+    if (strstr(pem, "PRIVATE KEY" PEM_DASHES) != NULL)
         return field_fail(reading, field,
                           "`%s` is a private key, and games can read the manifest; give its public "
                           "half, which `openssl pkey -pubout` prints",
                           field.path);
-    return strstr(*pem, "-----BEGIN ") != NULL ||
-           field_fail(reading, field, "`%s` must be PEM, from -----BEGIN PUBLIC KEY----- on",
+    return decode_pem(&reading->manifest->login.jwt, &reading->manifest->arena, pem) ||
+           field_fail(reading, field,
+                      "`%s` must be the whole text of a PEM file, from -----BEGIN PUBLIC KEY----- "
+                      "to -----END PUBLIC KEY-----",
                       field.path);
 }
 
