@@ -69,6 +69,15 @@ test('up on a free port is found with no settings, and takes its games with it',
   assert.match(await complaint(1, lodge, 'apps', NO_LOGIN), /no Lodge running/);
 });
 
+test('up names the host that players are sent to, not the one that it listens on', async (t) => {
+  const lodge = await newLodge(t);
+  const { first } = await lodge.claimPorts(1);
+  const up = lodge.spawnCli(['up', '--listen', '127.0.0.2:0', '--ports', `${first}`]);
+  await up.printed(/Games +127\.0\.0\.1,/);
+  await exits(0, lodge, ['deploy', lodge.game({ warm: 0 })], NO_LOGIN);
+  assert.match(await output(lodge, 'room create game', NO_LOGIN), / at 127\.0\.0\.1:/);
+});
+
 test('the token that is found goes to no other URL, nor to a dead Lodge', async (t) => {
   const lodge = await startLodge(t);
   const seen = [];

@@ -26,7 +26,6 @@ static void on_welcome(void *context)
         return;
     up->has_greeted = true;
 
-    const char *host = up->cluster.public_host;
     terminal_say(stdout,
                  "Lodge is up at %s\n\n"
                  "  Data         %s\n"
@@ -34,8 +33,8 @@ static void on_welcome(void *context)
                  "  Games        %s, ports %u-%u, region %s\n\n"
                  "Next, in another terminal and in your game's folder:\n",
                  up->discovery.url, up->matcher.data_dir, up->discovery.token_path,
-                 host == NULL ? up->listen.host : host, up->cluster.first_port,
-                 up->cluster.last_port, up->cluster.region);
+                 up->cluster.public_host, up->cluster.first_port, up->cluster.last_port,
+                 up->cluster.region);
     if (up->announcement.path == NULL) {
         auto_free char *path = terminal_quote(up->discovery.token_path);
         terminal_say(stdout, "  export LODGE_URL=%s LODGE_TOKEN=$(cat %s)", up->discovery.url,
@@ -52,11 +51,17 @@ static void on_refused(const struct error *why, void *context)
     service_fail(why, &up->service);
 }
 
-/* The cluster would take its address on the way to the matcher, which here is loopback. */
+/* Not left to the cluster, whose way to the matcher here leads over loopback. */
 static void choose_public_host(struct up *up)
 {
-    if (up->cluster.public_host != NULL || !address_is_every(&up->listen))
+    if (up->cluster.public_host != NULL)
         return;
+    if (!address_is_every(&up->listen)) {
+        /* Also for ::1, since most games bind only IPv4. */
+        bool is_loopback = host_is_loopback(up->listen.host);
+        up->cluster.public_host = is_loopback ? "127.0.0.1" : up->listen.host;
+        return;
+    }
     const char *host = address_of_machine(up->arena);
     up->cluster.public_host = host == NULL ? "127.0.0.1" : host;
     terminal_warn("players will be sent to %s; if they reach this machine by another name or "
