@@ -102,6 +102,15 @@ static ssize_t read_xz(struct decompressor *decompressor, struct error *err)
     return (ssize_t)(BLOCK_BYTES - xz->avail_out);
 }
 
+static bool explain_other(struct archive *archive, struct error *err)
+{
+    const char *cause = archive_error_string(archive);
+    /* libzstd's own limit, of which libarchive passes on only the words. */
+    if (cause != NULL && strstr(cause, "requires too much memory") != NULL)
+        return error_limit(err, "the archive's zstd window is larger than the limit of 128 MiB");
+    return fail_damaged(cause, err);
+}
+
 static bool open_other(struct decompressor *decompressor, struct error *err)
 {
     struct archive *archive = decompressor->other = archive_read_new();
@@ -114,7 +123,7 @@ static bool open_other(struct decompressor *decompressor, struct error *err)
     if (archive_read_support_format_raw(archive) != ARCHIVE_OK ||
         archive_read_open_fd(archive, decompressor->fd, BLOCK_BYTES) != ARCHIVE_OK ||
         archive_read_next_header(archive, &header) != ARCHIVE_OK)
-        return fail_damaged(archive_error_string(archive), err);
+        return explain_other(archive, err);
     return true;
 }
 
@@ -122,7 +131,7 @@ static ssize_t read_other(struct decompressor *decompressor, struct error *err)
 {
     ssize_t length = archive_read_data(decompressor->other, decompressor->block, BLOCK_BYTES);
     if (length < 0)
-        fail_damaged(archive_error_string(decompressor->other), err);
+        explain_other(decompressor->other, err);
     return MAX(length, -1);
 }
 

@@ -253,6 +253,14 @@ static void an_xz_dictionary_is_held_to_its_limit(void **state)
     assert_refused(&tar, "dictionary is larger than the limit of 256");
 }
 
+static void a_zstd_window_is_held_to_its_limit(void **state)
+{
+    auto_buffer struct buffer tar = {0};
+    write_archive(&tar, "gnutar", "zstd", NULL, ITEMS(MANIFEST));
+    tar.data[5] = (char)((28 - 10) << 3); /* the frame's window descriptor, for 2^28 bytes */
+    assert_refused(&tar, "window is larger than the limit of 128");
+}
+
 static void a_zips_lzma_member_that_could_fill_a_larger_dictionary_is_refused(void **state)
 {
     static const char methods[] = {14, 95}; /* LZMA, xz */
@@ -285,6 +293,7 @@ int main(void)
         scratch_test(a_zip_with_a_changed_byte_is_refused),
         scratch_test(a_compressed_tar_with_a_changed_byte_is_refused),
         scratch_test(an_xz_dictionary_is_held_to_its_limit),
+        scratch_test(a_zstd_window_is_held_to_its_limit),
         scratch_test(a_zips_lzma_member_that_could_fill_a_larger_dictionary_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
