@@ -29,11 +29,8 @@ static void puppet_obey_flags(struct puppet *puppet)
     }
 }
 
-/* The caller frees the reply. */
-static char *puppet_answer(struct puppet *puppet, char *request, size_t *length)
+static void puppet_obey(struct puppet *puppet, char *request, FILE *reply)
 {
-    char *text = NULL;
-    FILE *reply = open_memstream(&text, length);
     const struct command *command = command_find(strsep(&request, " "));
     if (!command)
         fputs("error: unknown command", reply);
@@ -41,8 +38,6 @@ static char *puppet_answer(struct puppet *puppet, char *request, size_t *length)
         fprintf(reply, "error: %s", strerrorname_np(errno));
     else if (ftell(reply) == 0)
         fputs("ok", reply);
-    fclose(reply);
-    return text;
 }
 
 /* Answers one datagram, or the first piece that a connection sends. */
@@ -58,10 +53,16 @@ static void puppet_serve(struct puppet *puppet, int fd)
         return;
     request[length] = '\0';
 
-    size_t reply_length;
-    char *reply = puppet_answer(puppet, request, &reply_length);
-    sendto(fd, reply, reply_length, MSG_NOSIGNAL, (struct sockaddr *)&from, from_length);
-    free(reply);
+    char *text = NULL;
+    size_t text_length;
+    FILE *reply = open_memstream(&text, &text_length);
+    if (puppet->answer_query && fd == puppet->query_fd)
+        puppet->answer_query(puppet, request, (size_t)length, reply);
+    else
+        puppet_obey(puppet, request, reply);
+    fclose(reply);
+    sendto(fd, text, text_length, MSG_NOSIGNAL, (struct sockaddr *)&from, from_length);
+    free(text);
 }
 
 static void puppet_accept(struct puppet *puppet, int fd)

@@ -4,11 +4,18 @@
 
 #include <poll.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum {
     PUPPET_MAX_INPUTS = 64,
 };
+
+struct puppet;
+
+/* Writes nothing for a request that is not of its protocol. */
+typedef void query_answerer(struct puppet *puppet, const char *request, size_t length, FILE *reply);
+query_answerer sqp_answer, a2s_answer;
 
 struct puppet {
     char **argv;
@@ -18,6 +25,12 @@ struct puppet {
     char *quit_line;
     bool is_mute;
     unsigned heard_count; /* packets and connections */
+
+    query_answerer *answer_query; /* NULL unless it has a port for queries */
+    int query_fd;
+    uint32_t challenge;
+    int player_count;
+    int bot_count;
 };
 
 struct command {

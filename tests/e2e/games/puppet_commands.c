@@ -68,6 +68,60 @@ static bool do_try_udp(struct puppet *puppet, char *port, FILE *reply)
     return do_udp(puppet, port, reply) || fprintf(stderr, "cannot bind port %s\n", port) > 0;
 }
 
+static bool query_bind(struct puppet *puppet, const char *port, query_answerer *answer)
+{
+    if (!socket_bind(puppet, AF_INET, SOCK_DGRAM, port))
+        return false;
+    puppet->query_fd = puppet->inputs[puppet->input_count - 1].fd;
+    puppet->answer_query = answer;
+    return true;
+}
+
+static bool do_sqp(struct puppet *puppet, char *port, FILE *reply)
+{
+    return query_bind(puppet, port, sqp_answer);
+}
+
+static bool do_a2s(struct puppet *puppet, char *port, FILE *reply)
+{
+    return query_bind(puppet, port, a2s_answer);
+}
+
+static bool do_players(struct puppet *puppet, char *count, FILE *reply)
+{
+    puppet->player_count = number_parse(count);
+    return true;
+}
+
+static bool do_bots(struct puppet *puppet, char *count, FILE *reply)
+{
+    puppet->bot_count = number_parse(count);
+    return true;
+}
+
+/* Answers the whole of what the SDK replies. */
+static bool do_post(struct puppet *puppet, char *path_and_body, FILE *reply)
+{
+    const char *url = getenv("LODGE_SDK_URL");
+    const char *token = getenv("LODGE_SDK_TOKEN");
+    int fd = url && token ? socket(AF_INET, SOCK_STREAM, 0) : -1;
+    if (fd < 0)
+        return false;
+    struct sockaddr_in keeper = {.sin_family = AF_INET,
+                                 .sin_port = htons((uint16_t)number_parse(strrchr(url, ':') + 1)),
+                                 .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    char *body = path_and_body;
+    const char *path = strsep(&body, " ");
+    bool is_sent =
+        connect(fd, (struct sockaddr *)&keeper, sizeof keeper) == 0 &&
+        dprintf(fd, "POST %s HTTP/1.0\r\nAuthorization: Bearer %s\r\nContent-Length: %zu\r\n\r\n%s",
+                path, token, body ? strlen(body) : 0, body ? body : "") > 0;
+    char bytes[4096];
+    for (ssize_t count; is_sent && (count = read(fd, bytes, sizeof bytes)) > 0;)
+        fwrite(bytes, 1, (size_t)count, reply);
+    return close(fd) == 0 && is_sent;
+}
+
 static bool do_mute(struct puppet *puppet, char *none, FILE *reply)
 {
     puppet->is_mute = true;
@@ -239,6 +293,8 @@ const struct command *command_find(const char *name)
         {"prompt", true, do_prompt},   {"flood", true, do_flood},   {"exit", true, do_exit},
         {"raise", true, do_raise},     {"ignore", true, do_ignore}, {"fail-on", true, do_fail_on},
         {"quit-on", true, do_quit_on}, {"fork", false, do_fork},    {"reach", true, do_reach},
+        {"sqp", true, do_sqp},         {"a2s", true, do_a2s},       {"players", true, do_players},
+        {"bots", true, do_bots},       {"post", true, do_post},
     };
 
     for (size_t i = 0; i < sizeof commands / sizeof commands[0]; i++)

@@ -1,3 +1,4 @@
-foreach(part binding lines missing program rooms_file sockets stop variables verdict)
+foreach(part binding health lines missing packets program rooms rooms_file sockets stop variables
+        verdict)
     lodge_test(keeper_${part} SOURCES ${part}_test.c LINKS lodge_keeper)
 endforeach()

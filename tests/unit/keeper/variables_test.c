@@ -71,11 +71,12 @@ static void each_variable_is_put_in_with_or_without_the_prefix(void **state)
                         "arena/3/ranked/eu/0123456789abcdef");
     assert_string_equal(expand(*state, "${PUBLIC_HOST} ${LODGE_ROOM} ${ROOMS_FILE}"),
                         "203.0.113.7 friday /r");
+    assert_string_equal(expand(*state, "${SDK_URL} ${SDK_TOKEN}"), "http://127.0.0.1:40000 sesame");
 }
 
 static void other_text_is_left_as_it_is(void **state)
 {
-    static const char text[] = "$PORT ${HOME} ${PORT ${port} ${} $$ ${SDK_URL} ${";
+    static const char text[] = "$PORT ${HOME} ${PORT ${port} ${} $$ ${SDK} ${";
     assert_string_equal(expand(*state, text), text);
     assert_string_equal(expand(*state, "$${PORT} ${X:-${PORT}}"), "${PORT} ${X:-20001}");
 }
