@@ -33,13 +33,17 @@ test('each scope reaches its own routes and no others', async (t) => {
     otherAdmin: await lodge.token('admin', 'other'),
     cluster: await lodge.token('cluster'),
     edge: await lodge.token('edge'),
+    player: (await lodge.api.ok('POST', '/v1/apps/game/login', {})).token,
   };
   const build = `/v1/builds/${'0'.repeat(64)}`;
 
   for (const [method, path, allowed] of [
     ['GET', '/healthz', Object.keys(callers)],
-    ['GET', ROOMS, ['backend', 'ownBackend']],
-    ['POST', ROOMS, ['backend', 'ownBackend']],
+    ['GET', ROOMS, ['backend', 'ownBackend', 'player']],
+    ['POST', ROOMS, ['backend', 'ownBackend', 'player']],
+    ['POST', '/v1/apps/other/quickmatch', ['backend', 'otherAdmin']],
+    ['GET', '/v1/apps/game/servers', ['backend', 'ownBackend']],
+    ['GET', '/v1/apps/game/secrets', []],
     ['GET', `${ROOMS}/none/logs`, ['backend', 'ownBackend']],
     ['DELETE', `${ROOMS}/none`, ['backend', 'ownBackend']],
     ['POST', '/v1/apps/game/releases', []],

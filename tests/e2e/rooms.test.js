@@ -156,9 +156,12 @@ test('a warm server is taken, told its room, and replaced', async (t) => {
   const config = { map: 'x'.repeat(500_000) };
   const room = await lodge.createRoom('friday', { config, labels: { mode: '旗' }, max_players: 4 });
   assert.ok(warm.some(({ id }) => id === room.server));
-  assert.deepEqual(JSON.parse(await readRoomsFile(room)).rooms, [
-    { id: room.id, name: 'friday', run: room.run, config, labels: { mode: '旗' }, max_players: 4 },
-  ]);
+  const [told, ...others] = JSON.parse(await readRoomsFile(room)).rooms;
+  assert.deepEqual(
+    [told.id, told.name, told.run, told.labels, told.max_players, others],
+    [room.id, 'friday', room.run, { mode: '旗' }, 4, []],
+  );
+  assert.ok(told.config.map === config.map, 'the config arrived changed');
   await untilWarm(lodge, 2);
 });
 

@@ -3,12 +3,12 @@
 #include "matcher/core/room.h"
 #include "world.h"
 
-static const char *pick_app(struct world *world)
+const char *callers_pick_app(struct world *world)
 {
-    return world_chance(world, 75) ? "arena" : "kart";
+    return world_chance(world, 60) ? "arena" : "kart";
 }
 
-static const char *pick_name(struct world *world)
+const char *callers_pick_name(struct world *world)
 {
     static const char *const names[] = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"};
     return names[world_random(world, ARRAY_LENGTH(names))];
@@ -16,15 +16,16 @@ static const char *pick_name(struct world *world)
 
 void callers_deploy(struct world *world)
 {
-    const char *app = pick_app(world);
+    const char *app = callers_pick_app(world);
     const char *command = world_chance(world, 20) ? "./broken" : "./game";
     int warm = (int)world_random(world, 3);
     auto_free char *source = string_format(
         "app: %s\ncommand: %s\nwarm: %d\nmax_servers: %d\nqueue_timeout: 10s\n"
         "idle_timeout: %dms\nmax_lifetime: %dms\ndrain_timeout: %dms\n"
-        "players: {max: 4, joined: in, left: out}\n%s",
+        "players: {max: %d, sdk: true}\nrooms_per_server: %d\ntickets: {lifetime: %dms}\n%s",
         app, command, warm, MAX_SERVERS_PER_REGION, IDLE_TIMEOUT_MS, MAX_LIFETIME_MS,
-        DRAIN_TIMEOUT_MS, world_chance(world, 80) ? "profiles: {ranked: {warm: 1}}\n" : "");
+        DRAIN_TIMEOUT_MS, ROOM_SEATS, *app == 'k' ? SHARED_ROOMS : 1, TICKET_LIFETIME_MS,
+        world_chance(world, 80) ? "profiles: {ranked: {warm: 1}}\n" : "");
 
     struct error err;
     struct manifest *manifest = manifest_parse("lodge.yaml", source, strlen(source), &err);
@@ -36,43 +37,51 @@ void callers_deploy(struct world *world)
 void callers_roll_back(struct world *world)
 {
     struct denial denial;
-    core_roll_back(world->core, world->now, pick_app(world), 0, "test", &denial);
+    core_roll_back(world->core, world->now, callers_pick_app(world), 0, "test", &denial);
+}
+
+void callers_answer(struct world *world, struct answer answer)
+{
+    expect(world, world->answer_count < ARRAY_LENGTH(world->answers), "nothing is being committed");
+    world->answers[world->answer_count++] = answer;
 }
 
 static void answer_with(struct world *world, const struct room *room)
 {
-    if (world->answer_count < ARRAY_LENGTH(world->answers))
-        world->answers[world->answer_count++] = (struct answer){
-            .batch = room->record.batch,
-            .room = room->row.key,
-            .id = room->row.id,
-            .state = room->row.state,
-        };
+    callers_answer(world, (struct answer){.batch = room->record.batch,
+                                          .room = room->row.key,
+                                          .id = room->row.id,
+                                          .state = room->row.state,
+                                          .player = -1});
+}
+
+/* A crash may have taken an earlier room of this key with it. */
+void callers_note_new_room(struct world *world, const struct room *room)
+{
+    expect(world, room->row.key < MAX_ROOMS, "rooms are being made without end");
+    world->rooms[room->row.key] =
+        (struct room_history){.empty_since_ms = NEVER, .outdated_since_ms = NEVER};
 }
 
 void callers_open_room(struct world *world)
 {
     static const char *const regions[] = {"us", "eu"};
 
-    if (world->core->last_keys[ROW_ROOM] + 1 == MAX_ROOMS)
-        return;
     struct room_options options = {0};
     options.release = world_chance(world, 5) ? 1 : 0;
     options.profile = world_chance(world, 20) ? "ranked" : NULL;
     options.region_count = world_random(world, 3);
     options.regions = options.region_count == 1 ? &regions[world_random(world, 2)] : regions;
 
-    const char *app = pick_app(world);
+    const char *app = callers_pick_app(world);
     bool is_new;
     struct denial denial;
-    const struct room *room = core_open_room(world->core, world->now, app, pick_name(world),
+    const struct room *room = core_open_room(world->core, world->now, app, callers_pick_name(world),
                                              &options, "test", &is_new, &denial);
     if (room == NULL)
         return;
-    /* A crash may have taken an earlier room of this key with it. */
     if (is_new)
-        world->rooms[room->row.key] =
-            (struct room_history){.empty_since_ms = NEVER, .outdated_since_ms = NEVER};
+        callers_note_new_room(world, room);
     answer_with(world, room);
 }
 
@@ -85,8 +94,8 @@ static void end(struct world *world, const struct room *room)
 
 void callers_end_room(struct world *world)
 {
-    const struct app *app = app_find(world->core, pick_app(world));
-    const struct room *room = app == NULL ? NULL : room_find(app, pick_name(world));
+    const struct app *app = app_find(world->core, callers_pick_app(world));
+    const struct room *room = app == NULL ? NULL : room_find(app, callers_pick_name(world));
     if (room != NULL)
         end(world, room);
 }

@@ -36,7 +36,13 @@ static struct observed observe(struct machine *machine, const struct process *pr
                                struct arena *arena)
 {
     struct port port = {.name = "game", .number = process->port};
+    struct observed_room *rooms = arena_copy(arena, process->rooms, sizeof(process->rooms));
+    for (size_t i = 0; i < process->room_count; i++) {
+        rooms[i].members = process->games[i].members;
+        rooms[i].member_count = process->games[i].member_count;
+    }
     return (struct observed){
+        .is_reusable = process->is_reusable,
         .server = process->id,
         .revision = ++machine->revision,
         .state = process->state,
@@ -45,7 +51,7 @@ static struct observed observe(struct machine *machine, const struct process *pr
         .profile = "default",
         .host = machine->name,
         .ports = {arena_copy(arena, &port, sizeof(port)), 1},
-        .rooms = process->rooms,
+        .rooms = rooms,
         .room_count = process->room_count,
         .end = process->end,
     };
@@ -124,6 +130,7 @@ static struct process *start(struct world *world, struct machine *machine,
         .is_broken = text_equal(wanted->launch->command[0], "./broken"),
         .port = ++machine->last_port,
     };
+    process->is_reusable = world_chance(world, 40);
     text_copy(process->app, sizeof(process->app), wanted->app);
     list_append(&machine->processes, &process->node);
     if (!world->is_calm && world_chance(world, 3))
@@ -133,15 +140,19 @@ static struct process *start(struct world *world, struct machine *machine,
 
 static void take_rooms(struct world *world, struct process *process, const struct wanted *wanted)
 {
-    expect(world, wanted->room_count <= 1, "promise 1: a server was given %zu rooms",
-           wanted->room_count);
+    expect(world, wanted->room_count <= (*process->app == 'k' ? SHARED_ROOMS : 1),
+           "promise 1: a server was given %zu rooms", wanted->room_count);
+    world->tally->shared_servers += wanted->room_count > 1;
     struct process before = *process;
     process->room_count = wanted->room_count;
     for (size_t i = 0; i < wanted->room_count; i++) {
         process->rooms[i] = (struct observed_room){.run = wanted->rooms[i].run};
+        process->games[i] = (struct game_room){0};
         for (size_t j = 0; j < before.room_count; j++) {
-            if (before.rooms[j].run == wanted->rooms[i].run)
+            if (before.rooms[j].run == wanted->rooms[i].run) {
                 process->rooms[i] = before.rooms[j];
+                process->games[i] = before.games[j];
+            }
         }
     }
 }
@@ -197,13 +208,12 @@ void machine_receive(struct world *world, struct machine *machine)
 
 static void play_ready(struct world *world, struct process *process)
 {
-    if (world_chance(world, 3))
+    if (world_chance(world, 2))
         end(world, process, world_chance(world, 50) ? END_CRASHED : END_FINISHED);
     else if (world_chance(world, 1))
         process->state = OBSERVED_STOPPING;
     else if (process->room_count > 0)
-        process->rooms[world_random(world, process->room_count)].players =
-            (int32_t)world_random(world, 3);
+        game_play(world, process);
 }
 
 void machine_play(struct world *world, struct machine *machine)

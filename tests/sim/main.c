@@ -8,8 +8,8 @@
 #include "world.h"
 
 enum {
-    DEFAULT_SEEDS = 40,
-    STEPS = 6000,
+    DEFAULT_SEEDS = 30,
+    STEPS = 8000,
     CALM_ROUNDS = 400,
 };
 
@@ -57,14 +57,17 @@ static const struct {
     unsigned weight;
     void (*take)(struct world *world);
 } steps[] = {
-    {600, deliver_up},
+    {750, deliver_up},
     {450, deliver_down},
     {250, matcher_begin_commit},
     {250, matcher_finish_commit},
-    {250, play},
+    {330, play},
     {200, pass_time},
     {60, dial},
-    {60, callers_open_room},
+    {25, callers_open_room},
+    {130, players_join},
+    {30, players_stop_waiting},
+    {8, players_leave},
     {10, callers_end_room},
     {4, callers_deploy},
     {1, callers_roll_back},
@@ -134,10 +137,17 @@ static void simulate(uint64_t seed, const char *path, struct tally *tally)
 
     world->is_calm = true;
     callers_end_all(world);
+    while (world->waiter_count > 0)
+        players_stop_waiting(world);
     for (size_t i = 0; i < MACHINE_COUNT; i++)
         world->machines[i].unreachable_until_ms = 0;
-    for (int i = 0; i < CALM_ROUNDS; i++)
+    for (int i = 0; i < CALM_ROUNDS; i++) {
         take_calm_round(world);
+        /* A late message can start a server that is long gone, which is then adopted and drained.
+         */
+        if (i == CALM_ROUNDS / 2)
+            matcher_pass_time(world, DEFAULT_DRAIN_TIMEOUT_MS);
+    }
     promises_check_nothing_left(world);
 
     machines_fini(world);
@@ -167,6 +177,10 @@ static void assert_met_everything(const struct tally *tally)
                   "%u restarts, %u failed releases\n",
                   tally->activations, tally->revivals, tally->requeues, tally->reloads,
                   tally->failed_releases);
+    print_message("%u tickets, %u used, %u joins refused as full; %u matches gathered\n",
+                  tally->tickets, tally->joins, tally->refusals_as_full, tally->gathered_matches);
+    assert_true(tally->joins > 0 && tally->refusals_as_full > 0);
+    assert_true(tally->gathered_matches > 0 && tally->shared_servers > 0);
     assert_true(tally->revivals > 0 && tally->requeues > 0);
     assert_true(tally->reloads > 0 && tally->failed_releases > 0);
 }

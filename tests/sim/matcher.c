@@ -16,6 +16,7 @@ void matcher_load(struct world *world)
     expect(world, world->core != NULL, "the store does not load: %s", err.message);
 
     world->committed_number = 0;
+    world->last_stored_seat = world->core->last_keys[ROW_SEAT];
     for (size_t i = 0; i < MACHINE_COUNT; i++)
         world->machines[i].last_in_touch_ms = world->now.monotonic_ms;
     promises_check_reload(world);
@@ -57,6 +58,7 @@ void matcher_crash(struct world *world)
         store(world);
     batch_fini(&world->committing);
     world->answer_count = 0;
+    world->waiter_count = 0;
     core_free(take_pointer(&world->core));
     for (size_t i = 0; i < MACHINE_COUNT; i++)
         machine_hang_up(world, &world->machines[i]);

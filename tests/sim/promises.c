@@ -6,6 +6,7 @@
 #include "matcher/core/app.h"
 #include "matcher/core/cluster.h"
 #include "matcher/core/room.h"
+#include "matcher/core/seat.h"
 #include "matcher/core/server.h"
 #include "world.h"
 
@@ -50,6 +51,12 @@ static bool was_silent_for_long(const struct world *world, const char *cluster)
     return false;
 }
 
+static bool was_finished_in_play(const struct room_history *room, const struct room_row *row)
+{
+    return row->end.reason == END_FINISHED &&
+           (room->was_ended_by_game || (row->kind == ROOM_MATCH && room->has_had_a_leave));
+}
+
 /* Promises 3, 5 and 7: a room ends only for a reason that is true. This looks at the core, where an
  * ending shows at the very step that causes it. */
 static void check_reason(struct world *world, const struct room *room)
@@ -60,7 +67,9 @@ static void check_reason(struct world *world, const struct room *room)
 
     bool is_true = true;
     if (row->end.reason == END_REQUESTED)
-        is_true = history->was_asked_to_end;
+        is_true = history->was_asked_to_end || (row->cancel_code != NULL && row->active_at_ms == 0);
+    else if (row->end.reason == END_IDLE && row->run == 0)
+        is_true = row->kind != ROOM_NAMED;
     else if (row->end.reason == END_IDLE)
         is_true = now_ms - history->empty_since_ms >= IDLE_TIMEOUT_MS;
     else if (row->end.reason == END_LIFETIME)
@@ -72,7 +81,7 @@ static void check_reason(struct world *world, const struct room *room)
     else if (row->end.reason == END_NO_CAPACITY)
         is_true = row->active_at_ms == 0;
     else if (row->active_at_ms != 0)
-        is_true = history->has_known_exit;
+        is_true = history->has_known_exit || was_finished_in_play(history, row);
     expect(world, is_true, "promise 3 or 5: room %" PRIu64 " ended as %s without cause", row->key,
            end_reason_names[row->end.reason]);
 }
@@ -84,7 +93,8 @@ static void check_ending(struct world *world, const struct room_history *room,
            "promise 7: room %" PRIu64 " ended without a reason", row->key);
     bool has_exit = row->end.has_exit_code || row->end.signal != 0;
     bool ended_by_itself = row->end.reason == END_CRASHED || row->end.reason == END_FINISHED;
-    if (ended_by_itself && room->has_known_exit && row->run == room->row.run)
+    if (ended_by_itself && !was_finished_in_play(room, row) && room->has_known_exit &&
+        row->run == room->row.run)
         expect(world,
                has_exit && row->end.exit_code == room->known_exit.exit_code &&
                    row->end.signal == room->known_exit.signal,
@@ -100,6 +110,7 @@ static void count_change(struct tally *tally, const struct room_history *room,
     tally->activations += row->state == ROOM_ACTIVE;
     tally->revivals += row->state == ROOM_ACTIVE && room->row.state == ROOM_ENDED;
     tally->requeues += row->state == ROOM_PENDING && room->is_committed;
+    tally->gathered_matches += row->state == ROOM_ACTIVE && row->kind == ROOM_MATCH;
 }
 
 static void note_room(struct world *world, const struct room_row *row)
@@ -131,6 +142,15 @@ static void note_room(struct world *world, const struct room_row *row)
     world->last_room = MAX(world->last_room, row->key);
 }
 
+static void note_deletion(struct world *world, uint64_t key)
+{
+    struct room_history *room = &world->rooms[key];
+    expect(world, !room->is_committed || room->row.is_gathering,
+           "promise 2: room %" PRIu64 " was deleted", key);
+    room->is_committed = false;
+    room->row.state = ROOM_ENDED;
+}
+
 static void note_server(struct world *world, const struct server_row *row)
 {
     if (history_of_server(world, &row->id) != NULL)
@@ -154,8 +174,12 @@ void promises_check_commit(struct world *world, const struct batch *batch)
 {
     for (size_t i = 0; i < batch->write_count; i++) {
         const struct write *write = &batch->writes[i];
-        if (write->type == ROW_ROOM)
+        if (write->type == ROW_ROOM && write->row != NULL)
             note_room(world, write->row);
+        else if (write->type == ROW_ROOM)
+            note_deletion(world, write->key);
+        else if (write->type == ROW_SEAT)
+            world->last_stored_seat = MAX(world->last_stored_seat, write->key);
         else if (write->type == ROW_SERVER && write->row != NULL)
             note_server(world, write->row);
         else if (write->type == ROW_RELEASE)
@@ -178,11 +202,19 @@ void promises_check_answers(struct world *world)
             i++;
             continue;
         }
-        const struct room_history *room = &world->rooms[answer->room];
+        struct room_history *room = &world->rooms[answer->room];
+        if (answer->player >= 0) {
+            expect(world, answer->seat <= world->last_stored_seat,
+                   "promise 2: a ticket was shown before its seat's commit");
+            room->ticket_until_ms[answer->player] = answer->ticket_until_ms;
+            world->tally->tickets++;
+        }
         bool is_as_far = answer->state < ROOM_ACTIVE ||
                          (answer->state == ROOM_ACTIVE ? room->row.active_at_ms != 0
                                                        : room->row.state >= ROOM_ACTIVE);
-        expect(world, room->is_committed && id_equal(&room->row.id, &answer->id) && is_as_far,
+        expect(world,
+               (room->is_committed && id_equal(&room->row.id, &answer->id) && is_as_far) ||
+                   (answer->player < 0 && room->row.state == ROOM_ENDED && !room->is_committed),
                "promise 2: a reply showed room %" PRIu64 " before its commit", answer->room);
         world->answers[i] = world->answers[--world->answer_count];
     }
@@ -208,7 +240,7 @@ void promises_check_stop(struct world *world, const struct process *process)
                row->key);
         expect(world,
                row->end.reason != END_CLUSTER_LOST || row->active_at_ms == 0 || row->is_replaced ||
-                   room->was_asked_to_end ||
+                   row->kind == ROOM_MATCH || room->was_asked_to_end ||
                    world->now.monotonic_ms - room->outdated_since_ms >= DRAIN_TIMEOUT_MS,
                "promise 3: silence alone stopped the server of room %" PRIu64, row->key);
     }
@@ -228,7 +260,8 @@ static void check_counts(struct world *world, const struct app *app)
     expect(world, live_count == app->live_room_count, "the count of live rooms has drifted");
 
     list_each (const struct server, server, &app->servers, in_app) {
-        expect(world, server_live_room_count(server) <= 1, "promise 1: a server has two rooms");
+        expect(world, server_live_room_count(server) <= (*app->row.name == 'k' ? SHARED_ROOMS : 1),
+               "promise 1: a server has too many rooms");
         /* A lost cluster that returns may take an app past its limit, but a start never does. */
         bool is_new = server->is_counted && server->record.batch != 0 &&
                       server->row.key > world->last_checked_server;
@@ -237,12 +270,39 @@ static void check_counts(struct world *world, const struct app *app)
     }
 }
 
+/* Promises 1 and 2: every ticket that can still be used has its seat, and the seats fit. */
+static void check_seats(struct world *world, const struct room *room, struct room_history *history)
+{
+    uint32_t reserved_count = 0;
+    table_each (const struct seat, seat, &room->seats, by_player)
+        reserved_count += seat->row.state == SEAT_RESERVED && !seat->is_discounted;
+    expect(world, reserved_count == room->expected_count,
+           "the count of reserved seats has drifted");
+    expect(world, reserved_count <= ROOM_SEATS, "promise 1: room %" PRIu64 " is overbooked",
+           room->row.key);
+
+    int ticket_count = 0;
+    for (int player = 0; player < PLAYER_COUNT; player++) {
+        if (room->row.state != ROOM_ACTIVE)
+            history->ticket_until_ms[player] = 0;
+        if (history->ticket_until_ms[player] <= world->now.wall_ms)
+            continue;
+        ticket_count++;
+        expect(world, seat_find(room, player_names[player]) != NULL,
+               "promise 2: player %d has a ticket to room %" PRIu64 ", and no seat", player,
+               room->row.key);
+    }
+    expect(world, ticket_count <= ROOM_SEATS, "promise 1: room %" PRIu64 " has %d good tickets",
+           room->row.key, ticket_count);
+}
+
 void promises_check_core(struct world *world)
 {
     table_each (const struct room, room, &world->core->rooms, by_key) {
         struct room_history *history = &world->rooms[room->row.key];
         if (room->server != NULL && room->row.release != room->app->live->row.number)
             history->outdated_since_ms = MIN(history->outdated_since_ms, world->now.monotonic_ms);
+        check_seats(world, room, history);
         if (room->row.state == ROOM_ENDED && !history->was_seen_ended)
             check_reason(world, room);
         history->was_seen_ended = room->row.state == ROOM_ENDED;
@@ -270,6 +330,8 @@ void promises_check_reload(struct world *world)
         struct room_history *history = &world->rooms[key];
         const struct room *room = room_find_by_key(world->core, key);
         history->was_seen_ended = history->row.state == ROOM_ENDED;
+        if (!history->is_committed)
+            continue;
         if (history->row.is_archived)
             check_archived(world, history);
         else
@@ -297,6 +359,13 @@ void promises_check_nothing_left(struct world *world)
     const struct core *core = world->core;
     expect(world, table_count(&core->rooms) == 0 && table_count(&core->queues) == 0,
            "promise 6: %zu rooms are left in memory", table_count(&core->rooms));
+
+    table_each (const struct app, app, &core->apps, by_name)
+        expect(world,
+               table_count(&app->claims) + table_count(&app->lobbies) + table_count(&app->matches) +
+                       app->pending_room_count ==
+                   0,
+               "promise 6: %s has claims, lobbies or matches left", app->row.name);
 
     for (size_t i = 0; i < MACHINE_COUNT; i++) {
         const struct machine *machine = &world->machines[i];

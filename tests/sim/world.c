@@ -5,6 +5,8 @@
 
 #include "unit/test.h"
 
+const char *const player_names[] = {"0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11"};
+
 /* SplitMix64. */
 uint64_t world_random(struct world *world, uint64_t below)
 {

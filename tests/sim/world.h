@@ -18,6 +18,10 @@ enum {
     MAX_LIFETIME_MS = 200 * SECOND_MS,
     DRAIN_TIMEOUT_MS = 40 * SECOND_MS,
     MAX_SERVERS_PER_REGION = 5,
+    TICKET_LIFETIME_MS = 10 * SECOND_MS,
+    ROOM_SEATS = 3,
+    PLAYER_COUNT = 12,
+    SHARED_ROOMS = 3, /* in a server of the app "kart"; one of "arena" has one */
 };
 
 /* One direction of a link. */
@@ -26,6 +30,12 @@ struct wire {
     size_t count;
     size_t capacity;
     bool has_opened; /* the first message, a hello or its answer, has arrived */
+};
+
+struct game_room {
+    struct member members[PLAYER_COUNT];
+    size_t member_count;
+    uint64_t last_number;
 };
 
 /* A keeper and its game. */
@@ -39,7 +49,9 @@ struct process {
     bool is_broken; /* its release never becomes ready */
     bool was_asked_to_stop;
     uint16_t port;
-    struct observed_room rooms[8];
+    bool is_reusable;
+    struct observed_room rooms[SHARED_ROOMS];
+    struct game_room games[SHARED_ROOMS];
     size_t room_count;
     struct ending end;
 };
@@ -65,10 +77,15 @@ struct machine {
 struct room_history {
     bool is_committed;
     struct room_row row; /* as last committed, without its text */
-    char name[16];
+    char name[24];
     char app[16];
 
     bool was_asked_to_end;
+    /* When each player's latest ticket expires, by the wall clock; 0 once it is used or given up.
+     */
+    int64_t ticket_until_ms[PLAYER_COUNT];
+    bool was_ended_by_game;
+    bool has_had_a_leave;
     uint16_t ready_port;       /* where a ready game has held its run; or 0 */
     int64_t empty_since_ms;    /* by the reports that the matcher has had; or NEVER */
     int64_t outdated_since_ms; /* when it first ran on a release that was not live; or NEVER */
@@ -87,6 +104,16 @@ struct answer {
     uint64_t room;
     struct id id;
     enum room_state state;
+    int player; /* whom it gives a ticket; or -1 */
+    int64_t ticket_until_ms;
+    uint64_t seat;
+};
+
+/* A join that is waiting for its room. */
+struct waiter {
+    uint64_t room;
+    uint64_t seat;
+    int player;
 };
 
 /* How often the run met each thing that it is there to test. */
@@ -97,6 +124,11 @@ struct tally {
     unsigned requeues;
     unsigned reloads;
     unsigned failed_releases;
+    unsigned tickets;
+    unsigned refusals_as_full;
+    unsigned joins;
+    unsigned gathered_matches;
+    unsigned shared_servers;
 };
 
 struct world {
@@ -121,9 +153,14 @@ struct world {
     uint64_t last_room;
     uint64_t last_server;
     uint64_t last_checked_server; /* a key */
-    struct answer answers[256];
+    struct answer answers[1024];
     size_t answer_count;
+    struct waiter waiters[32];
+    size_t waiter_count;
+    uint64_t last_stored_seat;
 };
+
+extern const char *const player_names[PLAYER_COUNT];
 
 uint64_t world_random(struct world *world, uint64_t below);
 bool world_chance(struct world *world, unsigned percent);
@@ -157,7 +194,20 @@ void machine_receive(struct world *world, struct machine *machine);
 /* One of its games becomes ready, gains or loses players, or exits. */
 void machine_play(struct world *world, struct machine *machine);
 
+/* games.c: a player comes or goes, or the game locks or ends a room. */
+void game_play(struct world *world, struct process *process);
+
+/* players.c */
+void players_join(struct world *world);
+void players_stop_waiting(struct world *world);
+void players_leave(struct world *world);
+
 /* callers.c */
+const char *callers_pick_app(struct world *world);
+const char *callers_pick_name(struct world *world);
+/* Starts the history of a room that a call has just made. */
+void callers_note_new_room(struct world *world, const struct room *room);
+void callers_answer(struct world *world, struct answer answer);
 void callers_deploy(struct world *world);
 void callers_roll_back(struct world *world);
 void callers_open_room(struct world *world);
