@@ -1,4 +1,5 @@
 /* What goes on in a ready game, as its keeper would report it. */
+#include "base/text.h"
 #include "world.h"
 
 static struct member *find_member(struct game_room *game, int player)
@@ -41,6 +42,7 @@ static void see_off(struct world *world, struct observed_room *room, struct game
     member->holds_seat = world_chance(world, 30);
     room->players--;
     history->has_had_a_leave = true;
+    history->has_left_game[text_index(player_names, PLAYER_COUNT, member->player)] = true;
 }
 
 void game_play(struct world *world, struct process *process)

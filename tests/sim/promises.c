@@ -251,7 +251,7 @@ static void check_counts(struct world *world, const struct app *app)
     size_t live_count = 0;
     list_each (const struct room, room, &app->rooms, in_app) {
         enum room_state state = room->row.state;
-        live_count += state != ROOM_ENDED;
+        live_count += state != ROOM_ENDED && !room->row.is_gathering;
         expect(world,
                state == ROOM_ENDED || (room_find(app, room->row.name) == room &&
                                        (state == ROOM_PENDING) == (room->server == NULL)),
@@ -285,7 +285,7 @@ static void check_seats(struct world *world, const struct room *room, struct roo
     for (int player = 0; player < PLAYER_COUNT; player++) {
         if (room->row.state != ROOM_ACTIVE)
             history->ticket_until_ms[player] = 0;
-        if (history->ticket_until_ms[player] <= world->now.wall_ms)
+        if (history->ticket_until_ms[player] <= world->now.wall_ms || history->has_left_game[player])
             continue;
         ticket_count++;
         expect(world, seat_find(room, player_names[player]) != NULL,

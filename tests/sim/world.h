@@ -84,6 +84,9 @@ struct room_history {
     /* When each player's latest ticket expires, by the wall clock; 0 once it is used or given up.
      */
     int64_t ticket_until_ms[PLAYER_COUNT];
+    /* A late report of a player's leave frees the seat of a ticket that they have had since. The
+     * keeper then refuses that ticket if the room has filled up. */
+    bool has_left_game[PLAYER_COUNT];
     bool was_ended_by_game;
     bool has_had_a_leave;
     uint16_t ready_port;       /* where a ready game has held its run; or 0 */
