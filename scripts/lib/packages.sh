@@ -23,7 +23,7 @@ packages_for_node() {
 packages_for_tests() {
     packages_for_build
     packages_for_node
-    echo libcmocka-dev bzip2 curl iproute2 util-linux xz-utils zip zstd
+    echo libcmocka-dev bzip2 curl iproute2 openssl util-linux xz-utils zip zstd
     echo chromium fonts-dejavu-core
     echo ddnet-server minetest minetest-server openttd openttd-opengfx
     echo g++ mono-mcs libmono-system-net-http4.0-cil

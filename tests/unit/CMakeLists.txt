@@ -1,3 +1,3 @@
-foreach(folder base net model files keeper cluster matcher cli sdk)
+foreach(folder base net model files client keeper cluster matcher cli sdk)
     add_subdirectory(${folder})
 endforeach()

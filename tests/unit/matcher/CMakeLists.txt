@@ -1,0 +1,1 @@
+lodge_test(rulings SOURCES rulings_test.c LINKS lodge_matcher)

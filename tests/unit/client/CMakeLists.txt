@@ -1,0 +1,1 @@
+lodge_test(fetcher SOURCES fetcher_test.c LINKS lodge_client)
