@@ -73,3 +73,9 @@ const server = new WebSocketServer({ port, maxPayload: MAX_MESSAGE_BYTES });
 server.on('connection', greet);
 server.on('listening', () => void lodge.ready());
 setInterval(() => rooms.forEach((room) => room.step(STEP_MS / 1000)), STEP_MS);
+
+// When the last room ends, this can come before the news of it.
+process.on('SIGTERM', () => {
+  rooms.forEach((room) => room.close());
+  process.exit(0);
+});

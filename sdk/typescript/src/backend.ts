@@ -6,7 +6,7 @@ import type * as Api from './types.js';
 
 export { LodgeError } from './error.js';
 export type * from './types.js';
-export { verifyWebhook, type Webhook, type WebhookHeaders } from './webhook.js';
+export * from './webhook.js';
 
 export interface BackendOptions extends AppOptions {
   /** From `lodge token create --scope backend`. Never give it to a player. */

@@ -19,6 +19,28 @@ export interface Webhook {
   toleranceMs?: number;
 }
 
+export interface LodgeEvent {
+  id: number;
+  /** Such as `room.active`, `room.ended`, `player.joined` or `player.left`. */
+  type: string;
+  at: string;
+  app: string;
+  actor: string;
+  release: number | null;
+  /** The room's name. */
+  room: string | null;
+  room_id: string | null;
+  server: string | null;
+  player: string | null;
+  reason: string | null;
+  message: string | null;
+}
+
+/** What the event hook is sent, oldest first. */
+export interface EventDelivery {
+  events: LodgeEvent[];
+}
+
 const refusal = (code: string, message: string) => new LodgeError(401, code, message);
 
 function headerOf(headers: WebhookHeaders, name: string): string {
@@ -55,10 +77,10 @@ async function isSigned(secret: string, content: BufferSource, header: string): 
 }
 
 /**
- * Returns the parsed body of a request that Lodge signed, and rejects any other. An event can come
- * twice, with the same `webhook-id` header.
+ * Returns the parsed body of a request that Lodge signed, and rejects any other. `Payload` is that of
+ * the event hook unless given. An event can come twice, with the same `id`.
  */
-export async function verifyWebhook<Payload = unknown>(webhook: Webhook): Promise<Payload> {
+export async function verifyWebhook<Payload = EventDelivery>(webhook: Webhook): Promise<Payload> {
   const { secret, headers, body, toleranceMs = DEFAULT_TOLERANCE_MS } = webhook;
   if (typeof body !== 'string' && !ArrayBuffer.isView(body))
     throw new TypeError("a webhook's body must be the text or bytes that came, not parsed JSON");

@@ -4,9 +4,14 @@ import { join } from 'node:path';
 
 export const isRoot = process.getuid() === 0;
 
-export function hasProgram(name) {
+/** The program's whole path, if it is installed. */
+export function findProgram(name) {
   const folders = [...process.env.PATH.split(':'), '/usr/games'];
-  return folders.some((folder) => existsSync(join(folder, name)));
+  return folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
+}
+
+export function hasProgram(name) {
+  return findProgram(name) !== undefined;
 }
 
 /**
