@@ -16,10 +16,11 @@ import {
 const BOARD_WIDTH = 38;
 const BOARD_HEIGHT = 18;
 
-/** Runs the demo in a process group of its own, as a terminal would. */
-async function startDemo(t) {
+/** Runs the demo in a process group of its own, as a terminal would. `programs` lead its PATH. */
+async function startDemo(t, programs = {}) {
   const sandbox = await newLodge(t);
-  const env = { LODGE_BUILD_DIR: buildPath() };
+  const PATH = `${sandbox.folder('programs', programs)}:${process.env.PATH}`;
+  const env = { LODGE_BUILD_DIR: buildPath(), PATH };
   const demo = sandbox.spawn(sourcePath('scripts/demo'), [], { env, detached: true });
   await demo.printed(/Press Ctrl-C/);
 
@@ -30,6 +31,7 @@ async function startDemo(t) {
     sandbox,
     demo,
     address: { host, port: Number(port), protocol: 'udp' },
+    pageUrl: demo.stdout.match(/^ +(http:\S+)$/m)?.[1],
     play: (name) => shell(`exec ${playCommand} ${name}`),
     async lodge(words) {
       const { status, stdout, stderr } = await shell(`lodge ${words}`).ended();
@@ -80,8 +82,15 @@ testInNamespace('two play in the demo, and Ctrl-C leaves nothing behind', {}, as
   assert.match(await run.lodge('logs arena demo'), /joined: alice[^]*left: bernd/);
   assert.equal((await alice.stop('SIGINT')).status, 0);
 
+  assert.match(await (await fetch(run.pageUrl)).text(), /<title>Fireflies/);
+  const script = await (await fetch(`${run.pageUrl}main.js`)).text();
+  assert.ok(script.includes('"http://127.0.0.1:7400"'), "the page calls the demo's Lodge");
+  const { ports } = JSON.parse(await run.lodge('room create fireflies dusk --json'));
+  assert.equal(ports[0].protocol, 'ws');
+
   process.kill(-run.demo.pid, 'SIGINT');
   await assertCleansUp(run);
+  await assert.rejects(fetch(run.pageUrl));
 });
 
 testInNamespace('the demo works beside something on port 7400', {}, async (t) => {
@@ -90,6 +99,16 @@ testInNamespace('the demo works beside something on port 7400', {}, async (t) =>
   assert.equal(await ask(run.address, 'info'), 'arena players=0/8 speed=8 room=demo');
 
   run.demo.process.kill('SIGTERM');
+  await assertCleansUp(run);
+});
+
+testInNamespace('without a working Node.js, the demo says so and goes on', {}, async (t) => {
+  const run = await startDemo(t, { node: '#!/bin/sh\necho "too old" >&2; exit 1\n' });
+  assert.match(run.demo.stderr, /too old[^]*The browser game did not start/);
+  assert.equal(run.pageUrl, undefined);
+  assert.match(await ask(run.address, 'info'), /room=demo/);
+
+  process.kill(-run.demo.pid, 'SIGINT');
   await assertCleansUp(run);
 });
 
