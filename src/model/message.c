@@ -11,7 +11,8 @@ static const char *const type_names[] = {
     [MESSAGE_HELLO] = "hello",         [MESSAGE_WELCOME] = "welcome",
     [MESSAGE_REFUSAL] = "refusal",     [MESSAGE_WANTED] = "wanted",
     [MESSAGE_OBSERVED] = "observed",   [MESSAGE_LOG_READ] = "log_read",
-    [MESSAGE_LOG_PIECE] = "log_piece",
+    [MESSAGE_LOG_PIECE] = "log_piece", [MESSAGE_PLAN] = "plan",
+    [MESSAGE_STATUS] = "status",
 };
 
 static void write_hello(struct buffer *out, const char *key, const struct hello *hello)
@@ -24,6 +25,14 @@ static void write_hello(struct buffer *out, const char *key, const struct hello 
     json_put_string(out, "instance", hello->instance.text);
     json_put_string(out, "store", hello->store);
     json_put_int(out, "port_count", hello->port_count);
+    json_put_int(out, "cpu_millicores", hello->cpu_millicores);
+    json_put_int(out, "memory_bytes", (int64_t)hello->memory_bytes);
+    json_put_int(out, "priority", hello->priority);
+    json_put_string(out, "display_name", hello->display_name);
+    location_write(out, "location", hello->location);
+    json_put_string(out, "ping_host", hello->ping_host);
+    json_put_int(out, "ping_port", hello->ping_port);
+    json_put_bool(out, "follows_plans", hello->follows_plans);
     json_open_array(out, "servers");
     for (size_t i = 0; i < hello->server_count; i++)
         observed_write(out, NULL, &hello->servers[i]);
@@ -44,6 +53,14 @@ static bool read_hello(struct hello *hello, struct arena *arena, const json_t *b
     hello->provider = arena_string(arena, json_get_string(body, "provider", ""));
     hello->store = arena_string(arena, json_get_string(body, "store", ""));
     hello->port_count = (uint32_t)json_get_int(body, "port_count", 0);
+    hello->cpu_millicores = (uint32_t)json_get_count(body, "cpu_millicores");
+    hello->memory_bytes = json_get_count(body, "memory_bytes");
+    hello->priority = (int32_t)json_get_int(body, "priority", 0);
+    hello->display_name = arena_string(arena, json_get_string(body, "display_name", NULL));
+    hello->location = location_read(json_object_get(body, "location"));
+    hello->ping_host = arena_string(arena, json_get_string(body, "ping_host", NULL));
+    hello->ping_port = (uint16_t)json_get_count(body, "ping_port");
+    hello->follows_plans = json_get_bool(body, "follows_plans");
     if (!name_check("cluster", hello->name, err) || !name_check("region", hello->region, err) ||
         !name_check("provider", hello->provider, err))
         return false;
@@ -141,6 +158,12 @@ void message_write(struct buffer *out, const struct message *message)
     case MESSAGE_LOG_PIECE:
         write_log_piece(out, key, &message->log_piece);
         break;
+    case MESSAGE_PLAN:
+        plan_write(out, key, &message->plan);
+        break;
+    case MESSAGE_STATUS:
+        status_write(out, key, &message->status);
+        break;
     }
     json_close_object(out);
 }
@@ -168,6 +191,11 @@ static bool read_body(struct message *message, struct arena *arena, const json_t
         return read_log_read(&message->log_read, body, err);
     case MESSAGE_LOG_PIECE:
         message->log_piece = read_log_piece(arena, body);
+        break;
+    case MESSAGE_PLAN:
+        return plan_read(&message->plan, arena, body, err);
+    case MESSAGE_STATUS:
+        message->status = status_read(arena, body);
         break;
     }
     return true;

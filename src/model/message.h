@@ -1,13 +1,16 @@
 /* What links carry: one JSON object a message. Unknown fields and types are ignored.
  *
- *     cluster -> matcher    hello (first, a full report), observed, log_piece
- *     matcher -> cluster    welcome or refusal (first), wanted, log_read
+ *     cluster -> matcher    hello (first, a full report), observed, status, log_piece
+ *     matcher -> cluster    welcome or refusal (first), wanted, plan, log_read
  *     keeper  -> cluster    observed (first, and on each change)
  *     cluster -> keeper     wanted (in answer to the first, and on each change)
  */
 #pragma once
 
+#include "model/capacity.h"
+#include "model/location.h"
 #include "model/observed.h"
+#include "model/plan.h"
 #include "model/wanted.h"
 
 #define LINK_PATH "/v1/link"
@@ -31,6 +34,16 @@ struct hello {
     uint32_t port_count; /* how many ports it has to hand out, used or not */
     const struct observed *servers; /* all that it has, with endings not yet acknowledged */
     size_t server_count;
+
+    /* What its servers' `resources` may add up to; 0 for no limit. */
+    uint32_t cpu_millicores;
+    uint64_t memory_bytes;
+    int32_t priority;         /* the highest in a region fills first */
+    const char *display_name; /* of its region; or NULL */
+    struct location location;
+    const char *ping_host; /* where it answers pings, over UDP and WebSocket; or NULL */
+    uint16_t ping_port;
+    bool follows_plans; /* it answers a plan with its status */
 };
 
 struct welcome {
@@ -72,6 +85,8 @@ enum message_type {
     MESSAGE_OBSERVED,
     MESSAGE_LOG_READ,
     MESSAGE_LOG_PIECE,
+    MESSAGE_PLAN,
+    MESSAGE_STATUS,
 };
 
 struct message {
@@ -84,6 +99,8 @@ struct message {
         struct observed observed;
         struct log_read log_read;
         struct log_piece log_piece;
+        struct plan plan;
+        struct status status;
     };
 };
 

@@ -33,6 +33,8 @@ void wanted_write(struct buffer *out, const char *key, const struct wanted *want
     json_put_string(out, "server", wanted->server.text);
     json_put_int(out, "revision", (int64_t)wanted->revision);
     json_put_string(out, "state", state_names[wanted->state]);
+    if (wanted->grace_ms != 0)
+        json_put_int(out, "grace_ms", wanted->grace_ms);
     if (wanted->state == WANTED_RUNNING) {
         json_put_string(out, "app", wanted->app);
         json_put_int(out, "release", wanted->release);
@@ -114,6 +116,7 @@ bool wanted_read(struct wanted *wanted, struct arena *arena, const json_t *objec
         return error_set(err, "a wanted record has no valid server or state");
 
     wanted->state = (enum wanted_state)state;
+    wanted->grace_ms = (int64_t)json_get_count(object, "grace_ms");
     return wanted->state != WANTED_RUNNING || read_running(wanted, arena, object, err) ||
            error_wrap(err, "server %s", wanted->server.text);
 }

@@ -41,6 +41,7 @@ struct wanted {
     struct id server;
     uint64_t revision;
     enum wanted_state state;
+    int64_t grace_ms; /* with WANTED_STOPPED, in place of the launch's own; or 0 */
 
     /* The rest is there only while the state is WANTED_RUNNING. */
     const char *app;

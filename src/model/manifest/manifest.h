@@ -7,10 +7,12 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/heap.h"
+#include "model/capacity.h"
 #include "model/launch.h"
 #include "model/manifest/access.h"
 #include "model/manifest/hooks.h"
 #include "model/manifest/login.h"
+#include "model/manifest/scaling.h"
 
 #define DEFAULT_PROFILE "default"
 
@@ -25,6 +27,8 @@ struct profile {
     struct launch launch;
     uint32_t max_players; /* 0: no limit */
     uint32_t warm;
+    struct warm_rules warm_rules;
+    struct capacity needs; /* its ports, and its `resources` */
     bool uses_room;        /* its command or env names ${ROOM} or ${ROOM_CONFIG} */
     bool uses_room_config; /* the latter */
     int command_line;      /* where the file gives its command */
@@ -50,6 +54,13 @@ struct manifest {
     struct access_rules access;
     struct login_rules login;
     struct hooks hooks;
+
+    int64_t shrink_after_ms;
+    const struct always_on *always_on;
+    size_t always_on_count;
+    /* Each ${secret.NAME} that some profile's env has, once. */
+    const char *const *env_secrets;
+    size_t env_secret_count;
 
     /* What is allowed but probably not meant, each a sentence for the person who deploys. */
     const char *const *warnings;

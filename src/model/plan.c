@@ -1,0 +1,66 @@
+#include "model/plan.h"
+
+#include "base/json_writer.h"
+#include "model/names.h"
+
+void plan_write(struct buffer *out, const char *key, const struct plan *plan)
+{
+    json_open_object(out, key);
+    json_put_int(out, "revision", (int64_t)plan->revision);
+    json_put_strings(out, "builds", plan->builds, plan->build_count);
+    json_put_bool(out, "exit", plan->should_exit);
+    json_close_object(out);
+}
+
+bool plan_read(struct plan *plan, struct arena *arena, const json_t *object, struct error *err)
+{
+    const json_t *array = json_object_get(object, "builds");
+    const char **builds = arena_array(arena, const char *, json_array_size(array));
+    *plan = (struct plan){
+        .revision = json_get_count(object, "revision"),
+        .builds = builds,
+        .build_count = json_array_size(array),
+        .should_exit = json_get_bool(object, "exit"),
+    };
+    for (size_t i = 0; i < plan->build_count; i++) {
+        builds[i] = arena_string(arena, json_string_value(json_array_get(array, i)) ?: "");
+        if (!build_id_is_valid(builds[i]))
+            return error_set(err, "`%s` is not a build's id", builds[i]);
+    }
+    return true;
+}
+
+void status_write(struct buffer *out, const char *key, const struct status *status)
+{
+    json_open_object(out, key);
+    json_put_int(out, "revision", (int64_t)status->revision);
+    json_open_array(out, "builds");
+    for (size_t i = 0; i < status->build_count; i++) {
+        json_open_object(out, NULL);
+        json_put_string(out, "build", status->builds[i].build);
+        json_put_string(out, "failure", status->builds[i].failure);
+        json_close_object(out);
+    }
+    json_close_array(out);
+    json_put_string(out, "refusal", status->refusal);
+    json_close_object(out);
+}
+
+struct status status_read(struct arena *arena, const json_t *object)
+{
+    const json_t *array = json_object_get(object, "builds");
+    struct build_status *builds = arena_array(arena, struct build_status, json_array_size(array));
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *item = json_array_get(array, i);
+        builds[i] = (struct build_status){
+            .build = arena_string(arena, json_get_string(item, "build", "")),
+            .failure = arena_string(arena, json_get_string(item, "failure", NULL)),
+        };
+    }
+    return (struct status){
+        .revision = json_get_count(object, "revision"),
+        .builds = builds,
+        .build_count = json_array_size(array),
+        .refusal = arena_string(arena, json_get_string(object, "refusal", NULL)),
+    };
+}
