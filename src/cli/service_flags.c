@@ -23,6 +23,9 @@ bool matcher_flags_read(struct matcher_options *options, struct endpoint *listen
     options->listen = flag_text(invocation, "listen");
     if (!endpoint_parse(listen, options->listen, err))
         return error_wrap(err, "--listen");
+    const char *proxies = flag_text(invocation, "trusted-proxy");
+    if (proxies != NULL && !subnets_parse(&options->trusted_proxies, proxies, err))
+        return error_wrap(err, "--trusted-proxy");
     if (!duration_parse(flag_text(invocation, "lost-after"), &options->lost_after_ms, err))
         return error_wrap(err, "--lost-after");
     return options->lost_after_ms > 0 || error_set(err, "--lost-after must be above 0");

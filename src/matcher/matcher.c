@@ -148,6 +148,7 @@ struct matcher *matcher_new(uv_loop_t *loop, const struct matcher_options *optio
         .fetcher = matcher->fetcher,
         .key_sets = matcher->key_sets,
         .rulings = &matcher->rulings,
+        .trusted_proxies = options->trusted_proxies,
         .own_cluster_token = options->own_cluster_token,
     });
     return matcher;

@@ -6,6 +6,7 @@
 #include <uv.h>
 
 #include "base/error.h"
+#include "net/subnets.h"
 
 #define ADMIN_TOKEN_FILE_NAME "admin.token"
 
@@ -15,6 +16,7 @@ struct matcher_options {
     const char *data_dir; /* made if missing, and locked against a second matcher */
     const char *listen;
     int64_t lost_after_ms;
+    struct subnets trusted_proxies;
     /* For a cluster in this same process, or NULL. It is a cluster token that is never stored,
      * and /healthz waits until that cluster has joined. */
     const char *own_cluster_token;

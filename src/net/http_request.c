@@ -82,6 +82,11 @@ const char *http_header(const struct http_request *request, const char *name)
     return request_head_find(&request->head, name);
 }
 
+void http_header_join(struct buffer *out, const struct http_request *request, const char *name)
+{
+    request_head_join(out, &request->head, name);
+}
+
 const char *http_bearer_token(const struct http_request *request)
 {
     static const char scheme[] = "Bearer ";

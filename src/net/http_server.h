@@ -50,6 +50,8 @@ bool http_query_next(struct http_request *request, size_t *position, const char 
                      const char **value);
 /* The name is matched in any letter case. */
 const char *http_header(const struct http_request *request, const char *name);
+/* For a list, which may come as several headers: appends them all, with commas between. */
+void http_header_join(struct buffer *out, const struct http_request *request, const char *name);
 /* What follows "Authorization: Bearer". */
 const char *http_bearer_token(const struct http_request *request);
 /* "203.0.113.7" or "2001:db8::1"; "" on a Unix socket. */

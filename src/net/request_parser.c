@@ -80,16 +80,32 @@ static const llhttp_settings_t settings = {
     .on_message_complete = on_body_end,
 };
 
-const char *request_head_find(const struct request_head *head, const char *name)
+/* Looks past the value `previous`, or from the start if that is NULL. */
+static const char *find_after(const struct request_head *head, const char *name,
+                              const char *previous)
 {
     const char *end = head->text.data + head->text.length;
-    for (const char *at = head->text.data + head->headers_offset; at < end;) {
+    const char *at =
+        previous == NULL ? head->text.data + head->headers_offset : previous + strlen(previous) + 1;
+    while (at < end) {
         const char *value = at + strlen(at) + 1;
         if (strcasecmp(at, name) == 0)
             return value;
         at = value + strlen(value) + 1;
     }
     return NULL;
+}
+
+const char *request_head_find(const struct request_head *head, const char *name)
+{
+    return find_after(head, name, NULL);
+}
+
+void request_head_join(struct buffer *out, const struct request_head *head, const char *name)
+{
+    const char *separator = "";
+    for (const char *value = NULL; (value = find_after(head, name, value)) != NULL; separator = ",")
+        buffer_format(out, "%s%s", separator, value);
 }
 
 void request_head_fini(struct request_head *head)

@@ -31,6 +31,8 @@ struct request_head {
 
 /* The first header of that name, in any letter case, or NULL. */
 const char *request_head_find(const struct request_head *head, const char *name);
+/* Appends the value of every header of that name, with commas between them. */
+void request_head_join(struct buffer *out, const struct request_head *head, const char *name);
 void request_head_fini(struct request_head *head);
 
 enum request_event {

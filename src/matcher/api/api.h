@@ -8,6 +8,7 @@
 #include "matcher/driver.h"
 #include "matcher/links.h"
 #include "matcher/transfer/transfer.h"
+#include "net/subnets.h"
 
 struct api;
 
@@ -20,6 +21,7 @@ struct api_parts {
     struct fetcher *fetcher;
     struct key_sets *key_sets;
     struct rulings *rulings;
+    struct subnets trusted_proxies;
     const char *own_cluster_token; /* see matcher_options */
 };
 

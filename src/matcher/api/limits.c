@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "matcher/api/address.h"
 
 struct limit {
     const char *name; /* its key under `access` */
@@ -14,7 +15,7 @@ struct limit {
 /* A household has a whole IPv6 /64 to itself, so that counts as one address. */
 static const char *address_of(struct call *call)
 {
-    const char *text = http_peer_address(call->request);
+    const char *text = call_address(call);
     struct in6_addr address;
     if (inet_pton(AF_INET6, text, &address) != 1)
         return text;
