@@ -11,6 +11,11 @@
 #define DURATION_MAX_MS (3650.0 * DAY_MS)
 #define SIZE_MAX_BYTES (1024.0 * 1024.0 * (double)GIB)
 
+enum {
+    MILLICORES_PER_CORE = 1000,
+    CPU_MAX_CORES = 100 * 1000,
+};
+
 struct unit {
     const char *spellings; /* each followed by a space */
     double scale;
@@ -31,6 +36,12 @@ static const struct unit size_units[] = {
     {"m mb mi mib ", (double)MIB},
     {"g gb gi gib ", (double)GIB},
     {"t tb ti tib ", 1024.0 * (double)GIB},
+    {0},
+};
+
+static const struct unit cpu_units[] = {
+    {"m millicore millicores ", 1},
+    {"core cores cpu cpus vcpu vcpus ", MILLICORES_PER_CORE},
     {0},
 };
 
@@ -122,6 +133,19 @@ bool duration_parse(const char *text, int64_t *duration_ms, struct error *err)
     if (sum > DURATION_MAX_MS)
         return error_set(err, "`%s` is longer than the limit of ten years", text);
     *duration_ms = (int64_t)nearest(sum);
+    return true;
+}
+
+bool cpu_parse(const char *text, uint32_t *millicores, struct error *err)
+{
+    double sum;
+    if (!read_terms(text, cpu_units, MILLICORES_PER_CORE, &sum))
+        return error_set(err, "`%s` is not a number of cores; write one like 2, 0.5 or 500m", text);
+    if (sum > (double)CPU_MAX_CORES * MILLICORES_PER_CORE)
+        return error_set(err, "`%s` is more than the limit of %d cores", text, CPU_MAX_CORES);
+    if (sum > 0 && nearest(sum) == 0)
+        return error_set(err, "`%s` is less than the smallest step, a thousandth of a core", text);
+    *millicores = (uint32_t)nearest(sum);
     return true;
 }
 

@@ -19,6 +19,9 @@ bool duration_parse(const char *text, int64_t *duration_ms, struct error *err);
 /* "512", "256M", "256MB", "256Mi", "1.5 GiB". Every unit is a power of 1024. */
 bool size_parse(const char *text, uint64_t *size_bytes, struct error *err);
 
+/* Cores: "2", "0.5", "500m", "2 cores". */
+bool cpu_parse(const char *text, uint32_t *millicores, struct error *err);
+
 struct unit_text {
     char text[40];
 };

@@ -17,6 +17,7 @@ struct place {
     const void *part;
     int line;
     bool is_null;
+    bool is_plain;
     int height;
     size_t expanded_bytes;
 };
@@ -59,6 +60,11 @@ bool document_is_null(const struct document *document, const json_t *value)
     return place_find(document, value)->is_null;
 }
 
+bool document_is_plain(const struct document *document, const json_t *value)
+{
+    return place_find(document, value)->is_plain;
+}
+
 static bool advance(struct loader *loader)
 {
     yaml_event_delete(&loader->event);
@@ -97,7 +103,9 @@ static bool load_scalar(struct loader *loader, json_t *value, struct place *plac
     if (is_plain && starts_with_curly_quote(text))
         return error_set(loader->err, CURLY_QUOTE_ADVICE);
     json_string_set_nocheck(value, text);
-    place->is_null = is_plain && text_index(nulls, ARRAY_LENGTH(nulls), text) >= 0;
+    place->is_plain =
+        is_plain && !text_equal((const char *)loader->event.data.scalar.tag, YAML_STR_TAG);
+    place->is_null = place->is_plain && text_index(nulls, ARRAY_LENGTH(nulls), text) >= 0;
     return charge(loader, strlen(text), 0);
 }
 

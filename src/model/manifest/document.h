@@ -31,3 +31,5 @@ void document_fini(struct document *document);
 int document_line(const struct document *document, const void *part);
 /* Whether a value is YAML's null: nothing, `~` or `null`, without quotes. */
 bool document_is_null(const struct document *document, const json_t *value);
+/* Whether a scalar was written without quotes, and not tagged as a string. */
+bool document_is_plain(const struct document *document, const json_t *value);

@@ -29,7 +29,7 @@ static bool add(struct reading *reading, struct field field, struct merged_env *
         text_has_control(variable.name))
         return field_fail(reading, field, "`%s` cannot name a variable; write `NAME: value`",
                           variable.name);
-    if (!variables_check(reading, field, variable.value, USE_ARGUMENT))
+    if (!variables_check(reading, field, variable.value, USE_ENV))
         return false;
     if (variable_is_set_by_lodge(reading, variable.name) && strstr(variable.value, "${") == NULL)
         field_warn(reading, field, "Lodge sets `%s` itself, for each server; remove it from `env`",

@@ -16,6 +16,7 @@ struct reading {
     struct profile *profile; /* what the keys being read apply to */
     struct port *port;       /* likewise, under `ports` */
     struct hook *hook;       /* and under a hook */
+    struct always_on *set;   /* and under `always_on` */
     const char *port_variables[PORTS_MAX];
     size_t reference_count;
     size_t pattern_effort;

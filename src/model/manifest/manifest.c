@@ -8,22 +8,24 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "model/manifest/access_keys.h"
+#include "model/manifest/always_on_keys.h"
 #include "model/manifest/command.h"
 #include "model/manifest/encoding.h"
 #include "model/manifest/env.h"
 #include "model/manifest/hook_keys.h"
 #include "model/manifest/launch_keys.h"
 #include "model/manifest/login_keys.h"
+#include "model/manifest/scaling_keys.h"
 #include "model/manifest/syntax_error.h"
 #include "model/manifest/variables.h"
 #include "model/names.h"
 
 enum {
     PROFILES_MAX = 256,
-    SERVERS_MAX = 1000 * 1000,
     ROOMS_PER_SERVER_MAX = 10 * 1000,
     DEFAULT_MAX_SERVERS = 1000,
     DEFAULT_QUEUE_TIMEOUT_MS = MINUTE_MS,
+    DEFAULT_SHRINK_AFTER_MS = 30 * SECOND_MS,
     DEFAULT_IDLE_TIMEOUT_MS = 5 * MINUTE_MS,
     DEFAULT_MAX_LIFETIME_MS = DAY_MS,
 };
@@ -35,19 +37,6 @@ static bool read_app(struct reading *reading, struct field field)
            (name_check("app", *app, reading->err) || field_blame(reading, field));
 }
 
-static bool read_warm(struct reading *reading, struct field field)
-{
-    if (field_is_one_of(field, "auto ") ||
-        (json_is_string(field.value) && text_ends_with(json_string_value(field.value), "%")))
-        return field_value_not_built(reading, field);
-    if (!field_count(reading, field, 0, SERVERS_MAX, &reading->profile->warm))
-        return false;
-    if (reading->profile->warm > reading->manifest->max_servers)
-        field_warn(reading, field, "`%s` is above `max_servers` (%u), so it is never reached",
-                   field.path, reading->manifest->max_servers);
-    return true;
-}
-
 static bool read_max_servers(struct reading *reading, struct field field)
 {
     return field_count(reading, field, 1, SERVERS_MAX, &reading->manifest->max_servers);
@@ -56,6 +45,11 @@ static bool read_max_servers(struct reading *reading, struct field field)
 static bool read_queue_timeout(struct reading *reading, struct field field)
 {
     return field_duration(reading, field, &reading->manifest->queue_timeout_ms);
+}
+
+static bool read_shrink_after(struct reading *reading, struct field field)
+{
+    return field_duration_within(reading, field, 0, DAY_MS, &reading->manifest->shrink_after_ms);
 }
 
 /* `zero_ms` is what a duration of 0 stands for. */
@@ -116,17 +110,24 @@ static const struct key profile_keys[] = {
     {"command", command_read, "cmd run args "},
     {"env", env_read, "environment variables "},
     {"players", players_key_read, "max_players "},
-    {"warm", read_warm},
-    {"resources", field_not_built},
+    {"warm", warm_key_read},
+    {"min_warm", min_warm_key_read},
+    {"resources", resources_key_read},
     {0},
 };
+
+static void note_what_follows(struct profile *profile)
+{
+    variables_note_uses(profile);
+    profile->needs.port_count = (uint32_t)profile->launch.ports.count;
+}
 
 /* What can be said only once all of a profile's keys are in. */
 static bool finish_profile(struct reading *reading, struct field keys)
 {
     struct profile *profile = reading->profile;
-    variables_note_uses(profile);
-    if (profile->warm == 0 || !profile->uses_room)
+    note_what_follows(profile);
+    if (!warm_rules_keep_any(&profile->warm_rules) || !profile->uses_room)
         return true;
     struct field warm = field_member(reading, keys, "warm");
     return field_fail(reading, warm,
@@ -156,6 +157,7 @@ static bool read_profile(struct reading *reading, struct field field, const char
         *reading->profile = *top_level;
         reading->profile->name = arena_string(&manifest->arena, name);
         reading->profile->warm = 0;
+        reading->profile->warm_rules = (struct warm_rules){0};
     }
     bool is_read = field_read_keys(reading, field, profile_keys) && finish_profile(reading, field);
     reading->profile = top_level;
@@ -172,7 +174,7 @@ static bool read_profiles(struct reading *reading, struct field field)
         return field_fail(reading, field, "`profiles` has more than the limit of %d", PROFILES_MAX);
 
     struct profile *profiles = arena_array(&reading->manifest->arena, struct profile, count + 1);
-    variables_note_uses(reading->profile);
+    note_what_follows(reading->profile);
     profiles[0] = *reading->profile;
     reading->manifest->profiles = profiles;
 
@@ -190,7 +192,6 @@ static const struct key manifest_keys[] = {
     {"image", field_not_built},
     {"dockerfile", field_not_built},
     {"persist", field_not_built},
-    {"resources", field_not_built},
     {"compat", field_not_built},
     {"aliases", field_not_built},
     {"rooms_per_server", read_rooms_per_server},
@@ -203,7 +204,10 @@ static const struct key manifest_keys[] = {
     {"ready", ready_key_read, "readiness healthcheck "},
     {"players", players_key_read, "max_players "},
     {"max_servers", read_max_servers},
-    {"warm", read_warm, "replicas min_servers "},
+    {"warm", warm_key_read, "replicas min_servers "},
+    {"min_warm", min_warm_key_read},
+    {"shrink_after", read_shrink_after, "scale_down_delay cooldown "},
+    {"resources", resources_key_read, "cpu memory "},
     {"queue_timeout", read_queue_timeout},
     {"idle_timeout", read_idle_timeout},
     {"max_lifetime", read_max_lifetime},
@@ -215,8 +219,9 @@ static const struct key manifest_keys[] = {
     {"access", access_key_read, "permissions limits "},
     {"login", login_key_read, "auth authentication "},
     {"hooks", hooks_key_read, "webhooks webhook "},
-    /* Last, since each starts as a copy of the top level. */
+    /* Below all that they inherit, since each starts as a copy of the top level. */
     {"profiles", read_profiles},
+    {"always_on", always_on_key_read, "persistent worlds "},
     {0},
 };
 
@@ -298,6 +303,7 @@ static bool read_root(struct reading *reading)
         if (!check_profile(reading, root, &reading->manifest->profiles[i]))
             return false;
     }
+    variables_note_secrets(reading->manifest);
     warn_of_shared_counts(reading, root);
     warn_of_unseen_players(reading, root);
     return true;
@@ -340,6 +346,7 @@ struct manifest *manifest_parse(const char *file_name, const char *bytes, size_t
         .rooms_per_server = 1,
         .max_servers = DEFAULT_MAX_SERVERS,
         .queue_timeout_ms = DEFAULT_QUEUE_TIMEOUT_MS,
+        .shrink_after_ms = DEFAULT_SHRINK_AFTER_MS,
         .idle_timeout_ms = DEFAULT_IDLE_TIMEOUT_MS,
         .max_lifetime_ms = DEFAULT_MAX_LIFETIME_MS,
         .drain_timeout_ms = DEFAULT_DRAIN_TIMEOUT_MS,

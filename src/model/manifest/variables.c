@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -123,15 +124,42 @@ static void check_shell_reference(struct reading *reading, struct field field, c
                    name, nearest);
 }
 
+static bool names_secret(const struct reference *reference)
+{
+    return text_starts_with(reference->start, SECRET_REFERENCE);
+}
+
+/* NULL if the reference is never closed. */
+static char *secret_name_copy(const struct reference *reference)
+{
+    const char *name = reference->start + strlen(SECRET_REFERENCE);
+    const char *end = strchr(name, '}');
+    return end == NULL ? NULL : string_copy_bytes(name, (size_t)(end - name));
+}
+
+static bool check_secret(struct reading *reading, struct field field,
+                         const struct reference *reference, enum text_use use)
+{
+    if (use != USE_ENV)
+        return field_fail(reading, field,
+                          "`" SECRET_REFERENCE "NAME}` cannot go in `%s`, because every process on "
+                          "a machine can see a command's arguments; put it in `env`",
+                          field.path);
+    auto_free char *name = secret_name_copy(reference);
+    if (name == NULL)
+        return field_fail(reading, field,
+                          "`" SECRET_REFERENCE "` must be closed by `}` after the secret's name");
+    return name_check("secret", name, reading->err) || field_blame(reading, field);
+}
+
 static bool check_reference(struct reading *reading, struct field field, const char *text,
                             const struct reference *reference, enum text_use use)
 {
     const char *name = reference->name;
-    if (text_starts_with(reference->start, SECRET_REFERENCE))
-        return field_fail(reading, field,
-                          "`" SECRET_REFERENCE "NAME}` in `%s` is not built yet in this version of "
-                          "Lodge; secrets serve only `login` so far",
-                          field.path);
+    if (names_secret(reference))
+        return check_secret(reading, field, reference, use);
+    if (reference->has_brace && *reference->end == '.' && strncasecmp(name, "secret", 6) == 0)
+        return field_fail(reading, field, "write `${%s.` as `" SECRET_REFERENCE "`", name);
     if (reference->is_closed && use == USE_PROGRAM && names_room(name))
         return field_fail(reading, field,
                           "`${%s}` cannot be part of the program's path, or callers could choose "
@@ -190,6 +218,32 @@ void variables_note_uses(struct profile *profile)
         note_uses(profile, profile->launch.command[i]);
     for (size_t i = 0; i < profile->launch.env_count; i++)
         note_uses(profile, profile->launch.env[i].value);
+}
+
+static void note_secrets(json_t *names, const char *text)
+{
+    for (struct reference reference = {.end = text}; reference_next(&reference);) {
+        auto_free char *name = names_secret(&reference) ? secret_name_copy(&reference) : NULL;
+        if (name != NULL)
+            json_object_set_new(names, name, json_true());
+    }
+}
+
+void variables_note_secrets(struct manifest *manifest)
+{
+    auto_json json_t *names = json_object();
+    for (size_t i = 0; i < manifest->profile_count; i++) {
+        const struct launch *launch = &manifest->profiles[i].launch;
+        for (size_t j = 0; j < launch->env_count; j++)
+            note_secrets(names, launch->env[j].value);
+    }
+
+    const char **secrets = arena_array(&manifest->arena, const char *, json_object_size(names));
+    const char *name;
+    json_t *value;
+    json_object_foreach (names, name, value)
+        secrets[manifest->env_secret_count++] = arena_string(&manifest->arena, name);
+    manifest->env_secrets = secrets;
 }
 
 /* The quote that is open at `end`, given the one that is open at `at`; or 0. */

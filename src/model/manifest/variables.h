@@ -14,6 +14,7 @@ enum {
 enum text_use {
     USE_PROGRAM,
     USE_ARGUMENT,
+    USE_ENV,
     USE_SHELL_SCRIPT, /* where a shell has variables of its own */
 };
 
@@ -26,6 +27,9 @@ bool variable_is_set_by_lodge(const struct reading *reading, const char *name);
 
 /* Sets uses_room and uses_room_config. */
 void variables_note_uses(struct profile *profile);
+
+/* Sets env_secrets, once every profile is read. */
+void variables_note_secrets(struct manifest *manifest);
 
 /* Returns the script with ${ROOM} and ${ROOM_CONFIG} left for the shell to take from the
  * environment. Pasted into the script, a room's name would be run as code. */

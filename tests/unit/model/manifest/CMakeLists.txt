@@ -3,3 +3,4 @@ lodge_test(manifest_command SOURCES command_test.c parsing.c LINKS lodge_manifes
 lodge_test(manifest_file SOURCES file_test.c parsing.c LINKS lodge_manifest)
 lodge_test(manifest_pattern SOURCES pattern_test.c LINKS lodge_manifest)
 lodge_test(manifest_player_keys SOURCES player_keys_test.c parsing.c LINKS lodge_manifest)
+lodge_test(manifest_scaling SOURCES scaling_test.c parsing.c LINKS lodge_manifest)

@@ -9,7 +9,9 @@ static void assert_defaults(const char *text)
     const struct launch *launch = &manifest->profiles[0].launch;
     assert_int_equal(manifest->profile_count, 1);
     assert_string_equal(manifest->profiles[0].name, "default");
-    assert_int_equal(manifest->profiles[0].warm, 0);
+    assert_true(warm_rule_is_none(manifest->profiles[0].warm_rules.everywhere));
+    assert_int_equal(manifest->profiles[0].needs.port_count, 1);
+    assert_int_equal(manifest->shrink_after_ms, 30 * SECOND_MS);
     assert_int_equal(manifest->profiles[0].max_players, 0);
     assert_int_equal(manifest->max_servers, 1000);
     assert_int_equal(manifest->queue_timeout_ms, MINUTE_MS);
@@ -41,23 +43,11 @@ static void absent_empty_and_written_out_defaults_mean_the_same(void **state)
 static void what_is_not_built_is_refused_as_such(void **state)
 {
     static const char *const lines[] = {
-        "image: a/b",
-        "dockerfile: Dockerfile",
-        "persist: world",
-        "resources: {memory: 256MB}",
-        "resources: {cpu: 0.5, memory: 256Mi}",
-        "compat: [agones]",
-        "aliases: {a: b}",
-        "ports: [{name: web, listen: 8080}]",
-        "network: private",
-        "edge: both",
+        "image: a/b",       "dockerfile: Dockerfile",
+        "persist: world",   "compat: [agones]",
+        "aliases: {a: b}",  "ports: [{name: web, listen: 8080}]",
+        "network: private", "edge: both",
         "edge: only",
-        "env: {A: '${secret.KEY}'}",
-        "profiles: {a: {command: [sh, -c, 'game ${secret.KEY}']}}",
-        "warm: auto",
-        "warm: 20%",
-        "profiles: {a: {resources: {cpu: 1}}}",
-        "profiles: {a: {warm: auto}}",
     };
     for (size_t i = 0; i < ARRAY_LENGTH(lines); i++) {
         auto_free char *text = string_format(MINIMAL "%s\n", lines[i]);
@@ -95,7 +85,7 @@ static void each_mistake_gets_its_line_and_what_to_do(void **state)
         {MINIMAL "players: {max:8}\n", 3, "space after its colon"},
         {MINIMAL "players: {max: 0}\n", 3, "from 1 to"},
         {MINIMAL "players: {joined: hello}\n", 3, "add `left`"},
-        {MINIMAL "warm: -1\n", 3, "whole number"},
+        {MINIMAL "warm: -1\n", 3, "not a number of warm servers"},
         {MINIMAL "warm: [1]\n", 3, "not a list"},
         {MINIMAL "idle_timeout: soon\n", 3, "not a duration"},
         {MINIMAL "queue_timeout: never\n", 3, "not a duration"},
@@ -189,12 +179,12 @@ static void profile_merges_env_and_players_and_inherits_no_warm(void **state)
     assert_string_equal(env_value(ranked, "MODE"), "ranked");
     assert_int_equal(ranked->max_players, 2);
     assert_string_equal(ranked->launch.players.joined, "in");
-    assert_int_equal(ranked->warm, 0);
+    assert_int_equal(ranked->warm_rules.everywhere.amount, 0);
 
     assert_string_equal(env_value(usual, "MODE"), "casual");
     assert_string_equal(env_value(usual, "ONLY"), "here");
-    assert_int_equal(usual->warm, 3);
-    assert_int_equal(manifest_profile(manifest, "hot")->warm, 5);
+    assert_int_equal(usual->warm_rules.everywhere.amount, 3);
+    assert_int_equal(manifest_profile(manifest, "hot")->warm_rules.everywhere.amount, 5);
 }
 
 static void unseen_players_are_warned_of_unless_rooms_never_idle(void **state)
