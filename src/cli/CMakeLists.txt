@@ -1,6 +1,6 @@
 # What the commands are made of, apart from them so that tests can link it.
 lodge_library(cli
-    SOURCES addresses.c arguments.c columns.c command.c discovery.c guess.c help.c progress.c
+    SOURCES addresses.c arguments.c columns.c command.c discovery.c guess.c help.c placement_flags.c progress.c
         project.c remote.c terminal.c token_file.c user_folders.c
     LINKS lodge_client lodge_files lodge_manifest lodge_net)
 

@@ -85,6 +85,12 @@ void service_fail(const struct error *why, void *context)
     close_soon(service);
 }
 
+void service_finish(struct service *service)
+{
+    service->is_stopping = true;
+    close_soon(service);
+}
+
 enum outcome service_run(struct service *service, struct error *err)
 {
     uv_run(&service->loop, UV_RUN_DEFAULT);

@@ -31,5 +31,8 @@ bool service_init(struct service *service, struct error *err);
 /* Makes service_run close the parts and fail. `context` is the service, as for on_refused. */
 void service_fail(const struct error *why, void *context);
 
+/* Makes service_run close the parts and succeed. */
+void service_finish(struct service *service);
+
 /* Serves until a signal or a failure. A second signal ends the process at once. */
 enum outcome service_run(struct service *service, struct error *err);

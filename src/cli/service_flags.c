@@ -11,6 +11,7 @@
 #include "base/tree.h"
 #include "base/units.h"
 #include "cli/addresses.h"
+#include "cli/placement_flags.h"
 #include "cli/user_folders.h"
 #include "cluster/public_host.h"
 #include "model/names.h"
@@ -52,6 +53,7 @@ bool cluster_flags_read(struct cluster_options *options, struct invocation *invo
                           err))
         return error_wrap(err, "--ports");
     return name_check("region", options->region, err) &&
+           placement_flags_read(options, invocation, err) &&
            (host == NULL || read_public_host(&options->public_host, &invocation->arena, host, err));
 }
 

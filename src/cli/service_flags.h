@@ -18,7 +18,14 @@
 
 #define CLUSTER_FLAGS \
     {"ports", "A-B", "the ports that game servers get", "20000-29999"}, \
-    {"public-host", "HOST", "the name or address that players are sent to"}
+    {"public-host", "HOST", "the name or address that players are sent to"}, \
+    {"ping-port", "PORT|off", "answers players' pings (default: the last of 10 or more --ports)"}, \
+    {"display-name", "TEXT", "what players see the region called"}, \
+    {"location", "LAT,LON", "where the region is, in degrees"}, \
+    {"priority", "N", "the highest in a region fills first", "0"}, \
+    {"cpu", "CORES", "what servers' `resources` may add up to (default: all there are)"}, \
+    {"memory", "SIZE", "the same for memory (default: all there is, less a tenth or 2G)"}, \
+    {"min-free-memory", "SIZE", "with less available, no server is started", "64M"}
 // clang-format on
 
 /* Each checks its flags and touches nothing; a failure is wrong usage. The caller's table also has

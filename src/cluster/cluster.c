@@ -1,5 +1,5 @@
-/* Joins a cluster's parts, and decides the two things that need a view of them all: when to say
- * hello, and when a stop is complete. */
+/* Joins a cluster's parts, and decides the things that need a view of them all: when to say
+ * hello, and when a stop or a drain is complete. */
 #include "cluster/cluster.h"
 
 #include "base/clock.h"
@@ -14,6 +14,8 @@ enum {
     ADOPTION_WAIT_MS = 3 * SECOND_MS,
     /* Once the last server is gone, how long a stop waits for the matcher to take anything. */
     HAND_IN_STALL_MS = 5 * SECOND_MS,
+    /* The same for a drain. Nobody is waiting, and the machine may be deleted with its logs. */
+    DRAIN_STALL_MS = MINUTE_MS,
 };
 
 struct cluster {
@@ -32,6 +34,10 @@ struct cluster {
     uv_timer_t *stop_timer;
     void (*on_stopped)(void *context);
     void *stop_context;
+
+    uv_timer_t *drain_timer;
+    bool should_exit;
+    bool is_drained; /* and its owner has been told */
 };
 
 static void on_dial_timer(uv_timer_t *timer)
@@ -47,7 +53,18 @@ static void on_stop_timer(uv_timer_t *timer)
     on_stopped(cluster->stop_context);
 }
 
-/* Both go through timers, as this runs deep within the parts that they would call or close. */
+static void on_drain_timer(uv_timer_t *timer)
+{
+    struct cluster *cluster = timer->data;
+    const struct cluster_options *options = &cluster->settings.options;
+    if (cluster->servers.live_count > 0)
+        return;
+    cluster->is_drained = true;
+    if (options->on_drained != NULL)
+        options->on_drained(options->context);
+}
+
+/* All go through timers, as this runs deep within the parts that they would call or close. */
 static void on_progress(void *context)
 {
     struct cluster *cluster = context;
@@ -59,6 +76,27 @@ static void on_progress(void *context)
         bool can_hand_in = table_count(&servers->by_id) > 0 && cluster->uplink.state != UPLINK_DOWN;
         uv_timer_start(cluster->stop_timer, on_stop_timer, can_hand_in ? HAND_IN_STALL_MS : 0, 0);
     }
+    if (cluster->should_exit && !cluster->is_drained && servers->live_count == 0) {
+        bool has_logs = table_count(&servers->by_id) > 0;
+        uv_timer_start(cluster->drain_timer, on_drain_timer, has_logs ? DRAIN_STALL_MS : 0, 0);
+    }
+}
+
+static void on_plan(const struct plan *plan, void *context)
+{
+    struct cluster *cluster = context;
+    cluster->should_exit = plan->should_exit;
+    if (!plan->should_exit) {
+        cluster->is_drained = false;
+        uv_timer_stop(cluster->drain_timer);
+    }
+    on_progress(cluster);
+}
+
+static void on_status(void *context)
+{
+    struct cluster *cluster = context;
+    uplink_send_status(&cluster->uplink);
 }
 
 static void on_report(const struct observed *report, void *context)
@@ -128,7 +166,7 @@ static void join_parts(struct cluster *cluster)
         .settings = &cluster->settings,
         .folder = &cluster->folder,
         .servers = &cluster->servers,
-        .events = {on_welcome, on_refused, on_down, on_log_read, cluster},
+        .events = {on_welcome, on_refused, on_down, on_log_read, on_plan, cluster},
     };
     cluster->log_calls = (struct log_calls){
         .loop = cluster->loop,
@@ -145,6 +183,7 @@ static void join_parts(struct cluster *cluster)
     });
     cluster->dial_timer = timer_new(cluster->loop, cluster);
     cluster->stop_timer = timer_new(cluster->loop, cluster);
+    cluster->drain_timer = timer_new(cluster->loop, cluster);
 }
 
 static bool cluster_open(struct cluster *cluster, const struct cluster_options *options,
@@ -161,7 +200,7 @@ static bool cluster_open(struct cluster *cluster, const struct cluster_options *
     settings_find_public_host(settings, &ignored);
 
     join_parts(cluster);
-    struct server_set_events events = {on_report, on_acknowledged, on_progress, cluster};
+    struct server_set_events events = {on_report, on_acknowledged, on_progress, on_status, cluster};
     if (!server_set_init(&cluster->servers, cluster->loop, settings, &cluster->folder, &events,
                          err) ||
         !server_set_adopt(&cluster->servers, err))
@@ -205,6 +244,7 @@ void cluster_close(struct cluster *cluster)
     server_set_fini(&cluster->servers);
     handle_close(cluster->dial_timer);
     handle_close(cluster->stop_timer);
+    handle_close(cluster->drain_timer);
     data_folder_fini(&cluster->folder);
     settings_fini(&cluster->settings);
     free(cluster);

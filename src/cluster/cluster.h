@@ -7,6 +7,7 @@
 #include <uv.h>
 
 #include "base/error.h"
+#include "model/location.h"
 
 struct cluster;
 
@@ -22,17 +23,30 @@ struct cluster_options {
     const char *public_host; /* NULL: this machine's address on the way to the matcher */
     uint16_t first_port;
     uint16_t last_port;
+    /* Answers pings, and is kept from games; or 0. If it is taken, the cluster fails to start,
+     * unless it may go without. */
+    uint16_t ping_port;
+    bool may_lack_pings;
+    int32_t priority;
+    const char *display_name; /* of its region; or NULL */
+    struct location location;
+    /* What its servers' `resources` may add up to. 0 leaves it to the provider. */
+    uint32_t cpu_millicores;
+    uint64_t memory_bytes;
+    uint64_t min_free_memory_bytes; /* with less available, it refuses starts */
     /* Joins a matcher whose store is not the one that the data folder remembers. */
     bool accepts_new_store;
     /* Files and folders, beside data_dir, that games must not reach. They need not exist. */
     const char *const *hidden_paths;
     size_t hidden_path_count;
 
-    /* Either may be NULL. The matcher has accepted the cluster, on this or a later link. */
+    /* Each may be NULL. The matcher has accepted the cluster, on this or a later link. */
     void (*on_welcome)(void *context);
     /* Before its first welcome, the matcher refused it for a reason that trying again cannot
      * mend, such as a wrong token. After a welcome, the cluster logs it and keeps trying. */
     void (*on_refused)(const struct error *why, void *context);
+    /* The matcher has drained it and asked it to exit, and its logs are handed in. */
+    void (*on_drained)(void *context);
     void *context;
 };
 
@@ -40,8 +54,9 @@ struct cluster_options {
 struct cluster *cluster_new(uv_loop_t *loop, const struct cluster_options *options,
                             struct error *err);
 
-/* Stops every server of its own accord, and starts no more. `on_stopped` runs once all are gone
- * and, if the matcher is within reach, their endings and logs are handed in. */
+/* Stops every server of its own accord, and starts no more. None gets more than its manifest's
+ * grace. `on_stopped` runs once all are gone and, if the matcher is within reach, their endings and
+ * logs are handed in. */
 void cluster_stop_servers(struct cluster *cluster, void (*on_stopped)(void *context),
                           void *context);
 

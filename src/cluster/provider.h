@@ -6,7 +6,9 @@
 
 #include "cluster/cluster.h"
 #include "cluster/data_folder.h"
+#include "model/capacity.h"
 #include "model/folder/start_file.h"
+#include "model/plan.h"
 
 struct provider_options {
     uv_loop_t *loop;
@@ -17,12 +19,14 @@ struct provider_options {
     /* Nothing is left of a server. `ending` stands unless its keeper told of one. It runs once for
      * each server started or adopted, and may do so from within start, adopt or cancel. */
     void (*on_ended)(const struct id *server, const struct ending *ending, void *context);
+    /* What `describe` gives has changed. It may run from within any function here. */
+    void (*on_status)(void *context);
     void *context;
 };
 
 /* The first member of each provider's own state. */
 struct provider {
-    uint32_t port_count;
+    struct capacity capacity;
 };
 
 struct provider_type {
@@ -35,9 +39,16 @@ struct provider_type {
      * cannot be read. False if it was never begun, so that it can be started afresh. */
     bool (*adopt)(struct provider *provider, const struct id *server,
                   const struct start_file *start);
+    /* Its keeper has said that it is past starting. */
+    void (*settle)(struct provider *provider, const struct id *server);
     /* The server is to stop. Gives up a start that has no keeper yet. A keeper is asked through its
-     * link, and is ended by force if it is still there well after its game's grace. */
-    void (*cancel)(struct provider *provider, const struct id *server);
+     * link, and is ended by force if it is still there well after `grace_ms`. A second call
+     * can only bring that forward. */
+    void (*cancel)(struct provider *provider, const struct id *server, int64_t grace_ms);
+    /* Gets ready for the plan's builds, in place of the last plan's. */
+    void (*follow)(struct provider *provider, const struct plan *plan);
+    /* Fills in all but the revision. It lasts until the loop next turns. */
+    void (*describe)(struct provider *provider, struct status *status, struct arena *arena);
     /* Leaves the servers running. */
     void (*close)(struct provider *provider);
 };

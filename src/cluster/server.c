@@ -13,6 +13,7 @@ struct server *server_new(const struct id *id, const struct wanted *wanted,
     server->id = *id;
     server->report = (struct observed){.server = *id, .app = "", .profile = "", .host = ""};
     if (wanted != NULL) {
+        server->own_grace_ms = wanted->launch->stop.grace_ms;
         server->report.app = arena_string(arena, wanted->app);
         server->report.release = wanted->release;
         server->report.profile = arena_string(arena, wanted->profile);
@@ -47,7 +48,7 @@ void server_relay_wanted(struct server *server, const char *text, size_t length)
     send_wanted(server);
 }
 
-void server_ask_to_stop(struct server *server)
+void server_ask_to_stop(struct server *server, int64_t grace_ms)
 {
     /* Nothing follows a stop, and a matcher with another store cannot know which revision the
      * keeper has reached. */
@@ -55,7 +56,9 @@ void server_ask_to_stop(struct server *server)
         .type = MESSAGE_WANTED,
         .wanted = {.server = server->id, .revision = JSON_MAX_INT, .state = WANTED_STOPPED},
     };
+    message.wanted.grace_ms = grace_ms;
     server->is_stop_wanted = true;
+    server->stop_grace_ms = grace_ms ?: server->own_grace_ms;
     buffer_truncate(&server->wanted_message, 0);
     message_write(&server->wanted_message, &message);
     send_wanted(server);

@@ -23,6 +23,9 @@ struct server {
     uint64_t wanted_revision;
     struct link *keeper; /* or NULL */
 
+    /* Its manifest's. 0 if its start file cannot be read, as its keeper cannot then be asked. */
+    int64_t own_grace_ms;
+    int64_t stop_grace_ms; /* once a stop is wanted */
     bool is_stop_wanted;
     bool is_awaited; /* adopted, and its keeper has not been heard from */
     bool is_acknowledged;
@@ -40,7 +43,8 @@ static inline bool server_is_gone(const struct server *server)
 
 /* Passes the matcher's message on as it came, so that a newer keeper finds what we do not know. */
 void server_relay_wanted(struct server *server, const char *text, size_t length);
-void server_ask_to_stop(struct server *server);
+/* `grace_ms` is as in a wanted record. */
+void server_ask_to_stop(struct server *server, int64_t grace_ms);
 /* `link` replaces any that the keeper had, and is told what is wanted. */
 void server_attach_keeper(struct server *server, struct link *link);
 

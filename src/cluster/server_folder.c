@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,9 +12,11 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "base/units.h"
 #include "model/folder/server_log.h"
 #include "model/folder/start_file.h"
 
+#define GRACE_FILE_NAME "stop-grace-ms"
 #define ACKNOWLEDGED_FILE_NAME "acknowledged"
 /* A folder is renamed before it is removed, so that half of one is never taken for a server. */
 #define REMOVED_SUFFIX ".removed"
@@ -53,6 +56,26 @@ void server_folder_mark_acknowledged(const struct data_folder *data, const struc
 bool server_folder_is_acknowledged(int folder_fd)
 {
     return faccessat(folder_fd, ACKNOWLEDGED_FILE_NAME, F_OK, 0) == 0;
+}
+
+void server_folder_record_grace(const struct data_folder *data, const struct id *server,
+                                int64_t grace_ms)
+{
+    auto_close int folder_fd = server_folder_open(data, server);
+    auto_free char *text = string_format("%" PRId64, grace_ms);
+    struct error err;
+    if (!file_replace(folder_fd, GRACE_FILE_NAME, text, strlen(text), 0600, SURVIVES_KILL, &err))
+        log_warning("the grace of server %s is kept only in memory: %s", server->text, err.message);
+}
+
+int64_t server_folder_read_grace(int folder_fd)
+{
+    auto_buffer struct buffer text = {0};
+    struct error ignored;
+    uint64_t grace_ms;
+    bool is_read = file_read(&text, folder_fd, GRACE_FILE_NAME, KIB, &ignored) &&
+                   number_parse(buffer_text(&text), INT64_MAX / 2, &grace_ms);
+    return is_read ? (int64_t)grace_ms : 0;
 }
 
 static bool outlives_server(const char *name)

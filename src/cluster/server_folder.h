@@ -19,6 +19,12 @@ bool server_folder_each(const struct data_folder *data, struct worker *janitor,
 void server_folder_mark_acknowledged(const struct data_folder *data, const struct id *server);
 bool server_folder_is_acknowledged(int folder_fd);
 
+/* Records the grace that a stop carried, so that a later cluster does not cut it short. */
+void server_folder_record_grace(const struct data_folder *data, const struct id *server,
+                                int64_t grace_ms);
+/* 0 if none was recorded. */
+int64_t server_folder_read_grace(int folder_fd);
+
 /* Removes all but the start file, the exit file and the log. */
 void server_folder_trim(const struct data_folder *data, const struct id *server,
                         struct worker *janitor);

@@ -67,6 +67,12 @@ static void on_ended(const struct id *id, const struct ending *ending, void *con
     set->events.on_progress(set->events.context);
 }
 
+static void on_status(void *context)
+{
+    const struct server_set *set = context;
+    set->events.on_status(set->events.context);
+}
+
 bool server_set_init(struct server_set *set, uv_loop_t *loop, const struct settings *settings,
                      const struct data_folder *folder, const struct server_set_events *events,
                      struct error *err)
@@ -82,10 +88,23 @@ bool server_set_init(struct server_set *set, uv_loop_t *loop, const struct setti
         .cluster = &settings->options,
         .folder = folder,
         .on_ended = on_ended,
+        .on_status = on_status,
         .context = set,
     };
     set->provider = set->provider_type->open(&options, err);
     return set->provider != NULL;
+}
+
+/* The first stop sets the grace. A later one counts only if it names a shorter one. */
+static void stop(struct server_set *set, struct server *server, int64_t grace_ms)
+{
+    bool is_shorter = grace_ms != 0 && grace_ms < server->stop_grace_ms;
+    if (server_is_gone(server) || (server->is_stop_wanted && !is_shorter))
+        return;
+    if (grace_ms != 0)
+        server_folder_record_grace(set->folder, &server->id, grace_ms);
+    server_ask_to_stop(server, grace_ms);
+    set->provider_type->cancel(set->provider, &server->id, server->stop_grace_ms);
 }
 
 static void adopt(const struct id *id, void *context)
@@ -100,12 +119,15 @@ static void adopt(const struct id *id, void *context)
     struct server *server = server_new(id, start == NULL ? NULL : &start->wanted, start);
     server->is_awaited = true;
     server->is_acknowledged = server_folder_is_acknowledged(folder_fd);
+    int64_t grace_ms = server_folder_read_grace(folder_fd);
     add_live(set, server);
     if (!set->provider_type->adopt(set->provider, id, start)) {
         drop(set, server);
         server_folder_remove(set->folder, id, set->janitor);
     } else if (start == NULL && !server_is_gone(server)) {
         log_warning("server %s cannot be steered: %s", id->text, err.message);
+    } else if (grace_ms != 0) {
+        stop(set, server, grace_ms);
     }
 }
 
@@ -173,14 +195,6 @@ static void start(struct server_set *set, const struct wanted *wanted, const cha
                  set);
 }
 
-static void stop(struct server_set *set, struct server *server)
-{
-    if (server_is_gone(server) || server->is_stop_wanted)
-        return;
-    server_ask_to_stop(server);
-    set->provider_type->cancel(set->provider, &server->id);
-}
-
 static void acknowledge(struct server_set *set, struct server *server)
 {
     if (server->is_acknowledged)
@@ -212,7 +226,7 @@ void server_set_hear_matcher(struct server_set *set, const struct wanted *wanted
     } else if (server_is_gone(server)) {
         report(set, &server->report);
     } else if (wanted->state == WANTED_STOPPED) {
-        stop(set, server);
+        stop(set, server, wanted->grace_ms);
     } else if (wanted->state == WANTED_RUNNING && !server->is_stop_wanted &&
                wanted->revision >= server->wanted_revision) {
         server->wanted_revision = wanted->revision;
@@ -224,6 +238,8 @@ void server_set_hear_keeper_take(struct server *server, const struct observed *o
                                  struct arena *arena)
 {
     struct server_set *set = server->set;
+    if (observed->state != OBSERVED_STARTING)
+        set->provider_type->settle(set->provider, &server->id);
     if (server_hear_keeper_take(server, observed, arena))
         report(set, &server->report);
     if (server->is_awaited && observed->state != OBSERVED_GONE) {
@@ -236,7 +252,7 @@ void server_set_stop(struct server_set *set)
 {
     set->is_stopping = true;
     table_each (struct server, server, &set->by_id, by_id)
-        stop(set, server);
+        stop(set, server, server->is_stop_wanted ? MAX(server->own_grace_ms, 1) : 0);
 }
 
 void server_set_remove(struct server_set *set, const struct id *id)

@@ -16,6 +16,8 @@ struct server_set_events {
     void (*on_acknowledged)(const struct id *server, void *context);
     /* One of the counts fell. */
     void (*on_progress)(void *context);
+    /* The provider's status has changed. */
+    void (*on_status)(void *context);
     void *context;
 };
 
@@ -55,7 +57,7 @@ void server_set_hear_matcher(struct server_set *set, const struct wanted *wanted
 void server_set_hear_keeper_take(struct server *server, const struct observed *observed,
                                  struct arena *arena);
 
-/* Stops every server, and starts no more. */
+/* Stops every server, with no more than its manifest's grace, and starts no more. */
 void server_set_stop(struct server_set *set);
 /* Removes an acknowledged server, and its folder. */
 void server_set_remove(struct server_set *set, const struct id *id);

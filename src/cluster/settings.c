@@ -59,6 +59,7 @@ bool settings_init(struct settings *settings, const struct cluster_options *opti
     settings->options.token = arena_string(arena, options->token);
     settings->options.name = arena_string(arena, options->name);
     settings->options.region = arena_string(arena, options->region);
+    settings->options.display_name = arena_string(arena, options->display_name);
     settings->options.provider = settings->provider->name;
     copy_paths(settings, options);
     if (options->public_host == NULL)

@@ -27,6 +27,16 @@ void uplink_send_report(struct uplink *uplink, const struct observed *report)
     send_message(uplink, &message);
 }
 
+void uplink_send_status(struct uplink *uplink)
+{
+    if (!uplink->has_plan)
+        return;
+    auto_arena struct arena arena = {0};
+    struct message message = {.type = MESSAGE_STATUS, .status.revision = uplink->plan_revision};
+    uplink->servers->provider_type->describe(uplink->servers->provider, &message.status, &arena);
+    send_message(uplink, &message);
+}
+
 void uplink_send_log_piece(struct uplink *uplink, const struct log_piece *piece)
 {
     send_message(uplink, &(struct message){.type = MESSAGE_LOG_PIECE, .log_piece = *piece});
@@ -47,6 +57,7 @@ static void mark_down(struct uplink *uplink)
 {
     bool was_welcomed = uplink->state == UPLINK_WELCOMED;
     uplink->state = UPLINK_DOWN;
+    uplink->has_plan = false;
     if (was_welcomed)
         uplink->events.on_down(uplink->events.context);
 }
@@ -82,6 +93,7 @@ static void on_open(void *context)
         reports[i].revision = ++uplink->revision;
 
     const struct cluster_options *options = &uplink->settings->options;
+    const struct capacity *capacity = &uplink->servers->provider->capacity;
     struct hello hello = {
         .version = LINK_VERSION,
         .name = options->name,
@@ -89,9 +101,17 @@ static void on_open(void *context)
         .provider = options->provider,
         .instance = uplink->folder->instance,
         .store = options->accepts_new_store ? "" : uplink->folder->store.text,
-        .port_count = uplink->servers->provider->port_count,
+        .port_count = capacity->port_count,
         .servers = reports,
         .server_count = count,
+        .cpu_millicores = capacity->cpu_millicores,
+        .memory_bytes = capacity->memory_bytes,
+        .priority = options->priority,
+        .display_name = options->display_name,
+        .location = options->location,
+        .ping_host = uplink->ping_port == 0 ? NULL : options->public_host,
+        .ping_port = uplink->ping_port,
+        .follows_plans = true,
     };
     send_message(uplink, &(struct message){.type = MESSAGE_HELLO, .hello = hello});
     uplink->state = UPLINK_INTRODUCED;
@@ -135,6 +155,15 @@ static void hear_welcome(struct uplink *uplink, const struct welcome *welcome)
     uplink->events.on_welcome(uplink->events.context);
 }
 
+static void hear_plan(struct uplink *uplink, const struct plan *plan)
+{
+    uplink->servers->provider_type->follow(uplink->servers->provider, plan);
+    uplink->has_plan = true;
+    uplink->plan_revision = plan->revision;
+    uplink_send_status(uplink);
+    uplink->events.on_plan(plan, uplink->events.context);
+}
+
 static void on_message(const char *text, size_t length, void *context)
 {
     struct uplink *uplink = context;
@@ -150,6 +179,8 @@ static void on_message(const char *text, size_t length, void *context)
         hear_welcome(uplink, &message.welcome);
     else if (message.type == MESSAGE_WANTED && is_welcomed)
         server_set_hear_matcher(uplink->servers, &message.wanted, text, length);
+    else if (message.type == MESSAGE_PLAN && is_welcomed)
+        hear_plan(uplink, &message.plan);
     else if (message.type == MESSAGE_LOG_READ && is_welcomed)
         uplink->events.on_log_read(&message.log_read, uplink->events.context);
 }

@@ -15,6 +15,7 @@ struct uplink_events {
     /* A welcomed link has closed. */
     void (*on_down)(void *context);
     void (*on_log_read)(const struct log_read *read, void *context);
+    void (*on_plan)(const struct plan *plan, void *context);
     void *context;
 };
 
@@ -29,11 +30,14 @@ struct uplink {
     struct settings *settings;
     struct data_folder *folder;
     struct server_set *servers;
+    uint16_t ping_port; /* or 0 */
     struct uplink_events events;
 
     struct dialer *dialer; /* NULL until uplink_dial */
     enum uplink_state state;
     uint64_t revision;
+    bool has_plan; /* from this link */
+    uint64_t plan_revision;
     struct buffer out;
     /* A line for each that was logged since the last welcome. Several matchers fail by turns. */
     struct buffer troubles;
@@ -42,5 +46,7 @@ struct uplink {
 void uplink_dial(struct uplink *uplink, uv_loop_t *loop);
 /* Dropped while there is no link: the next hello reports in full. */
 void uplink_send_report(struct uplink *uplink, const struct observed *report);
+/* Dropped until the link has brought a plan, which is then answered. */
+void uplink_send_status(struct uplink *uplink);
 void uplink_send_log_piece(struct uplink *uplink, const struct log_piece *piece);
 void uplink_fini(struct uplink *uplink);

@@ -167,6 +167,16 @@ void game_stop(struct game *game)
     carry_out(game, stop_request(&game->stop, clock_monotonic_ms(), game->grace_ms));
 }
 
+void game_set_grace(struct game *game, int64_t grace_ms)
+{
+    if (game->stop.state == STOP_NOT_BEGUN) {
+        game->grace_ms = grace_ms;
+    } else if (stop_hasten(&game->stop, clock_monotonic_ms(), grace_ms)) {
+        game->grace_ms = grace_ms;
+        carry_out(game, STOP_DO_NOTHING);
+    }
+}
+
 void game_reap(struct game *game)
 {
     bool had_exited = game->has_exited;

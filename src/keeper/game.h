@@ -29,7 +29,7 @@ struct game {
     bool has_exited;
     int status; /* of the first process, from waitpid */
 
-    int64_t grace_ms; /* the manifest's; the owner may lower it */
+    int64_t grace_ms; /* the manifest's, unless the owner changes it */
     struct stop stop;
     uv_timer_t stop_timer;
     struct processes signalled;
@@ -40,6 +40,8 @@ void game_init(struct game *game, uv_loop_t *loop, const struct game_options *op
 /* Does not wait for the game's view of the build, which may have to be copied. */
 bool game_start(struct game *game, struct error *err);
 void game_stop(struct game *game);
+/* Replaces the grace. One that has begun can only be cut short. */
+void game_set_grace(struct game *game, int64_t grace_ms);
 /* For each SIGCHLD. */
 void game_reap(struct game *game);
 /* Why it ended, once it has gone. `cause` is set if we ended it. The message lives in `arena`, or

@@ -132,6 +132,8 @@ static void on_stop_signal(void *context)
 static void on_wanted(const struct wanted *wanted, struct arena *arena, void *context)
 {
     struct keeper *keeper = context;
+    if (wanted->state == WANTED_STOPPED && wanted->grace_ms != 0 && keeper->state != OBSERVED_GONE)
+        game_set_grace(&keeper->game, wanted->grace_ms);
     /* Nothing follows a stop, so no stop is out of date. */
     if (wanted->state != WANTED_RUNNING)
         stop_game(keeper, END_REQUESTED, "the server was asked to stop");

@@ -1,6 +1,7 @@
 /* Decides how a game's processes are brought to an end. It is handed the time, and does no I/O. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -32,4 +33,6 @@ struct stop {
 enum stop_action stop_request(struct stop *stop, int64_t now_ms, int64_t grace_ms);
 /* The game's first process has exited, and others remain. They keep the grace that is left. */
 enum stop_action stop_leftovers(struct stop *stop, int64_t now_ms, int64_t grace_ms);
+/* Ends a grace that has begun within `grace_ms`. Returns whether that is sooner than it was. */
+bool stop_hasten(struct stop *stop, int64_t now_ms, int64_t grace_ms);
 enum stop_action stop_tick(struct stop *stop, int64_t now_ms);

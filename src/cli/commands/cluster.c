@@ -42,6 +42,12 @@ static void on_welcome(void *context)
     terminal_say(stdout, "This cluster has joined the matcher.");
 }
 
+static void on_drained(void *context)
+{
+    terminal_say(stdout, "This cluster is drained, and exits.");
+    service_finish(context);
+}
+
 static enum outcome run(struct invocation *invocation, struct error *err)
 {
     struct arena *arena = &invocation->arena;
@@ -52,6 +58,7 @@ static enum outcome run(struct invocation *invocation, struct error *err)
         .accepts_new_store = flag_is_given(invocation, "accept-new-store"),
         .on_welcome = on_welcome,
         .on_refused = service_fail,
+        .on_drained = on_drained,
         .context = &service,
     };
     if (!cluster_flags_read(&options, invocation, err) ||

@@ -51,6 +51,12 @@ static void on_refused(const struct error *why, void *context)
     service_fail(why, &up->service);
 }
 
+static void on_drained(void *context)
+{
+    terminal_say(stdout, "This machine is drained. `lodge up` does not exit, as it also serves the "
+                         "API; `lodge drain local --undo` puts it back to work.");
+}
+
 /* Not left to the cluster, whose way to the matcher here leads over loopback. */
 static void choose_public_host(struct up *up)
 {
@@ -104,6 +110,7 @@ static enum outcome run(struct invocation *invocation, struct error *err)
         .cluster.accepts_new_store = true,
         .cluster.on_welcome = on_welcome,
         .cluster.on_refused = on_refused,
+        .cluster.on_drained = on_drained,
         .cluster.context = &up,
     };
     if (!matcher_flags_read(&up.matcher, &up.listen, invocation, err) ||

@@ -1,11 +1,14 @@
 /* The builds on this machine, in builds/ in the data folder. Those that are missing are fetched on
- * a thread of their own, one at a time, and once however many servers wait for them. */
+ * a thread of their own, one at a time, and once however many servers wait for them.
+ *
+ * A build that a server waits for comes before those of the plan, and interrupts their fetch. */
 #pragma once
 
 #include <uv.h>
 
 #include "base/list.h"
 #include "cluster/cluster.h"
+#include "model/plan.h"
 
 /* To stop waiting, take `node` out of its list. The fetch goes on, for the next server. */
 struct build_waiter {
@@ -14,9 +17,17 @@ struct build_waiter {
     void (*on_fetched)(struct build_waiter *waiter, const struct error *failure);
 };
 
-/* `cluster` outlives the cache. NULL on failure. */
-struct build_cache *build_cache_new(uv_loop_t *loop, const struct cluster_options *cluster,
-                                    const char *data_path, struct error *err);
+struct build_cache_options {
+    uv_loop_t *loop;
+    const struct cluster_options *cluster; /* outlives the cache */
+    const char *data_path;
+    /* One of the plan's builds has arrived or failed. Never runs from within a function here. */
+    void (*on_change)(void *context);
+    void *context;
+};
+
+/* NULL on failure. */
+struct build_cache *build_cache_new(const struct build_cache_options *options, struct error *err);
 /* Every waiter has left. */
 void build_cache_close(struct build_cache *cache);
 
@@ -24,3 +35,9 @@ void build_cache_close(struct build_cache *cache);
 char *build_cache_path(const struct build_cache *cache, const char *build);
 bool build_cache_has(const struct build_cache *cache, const char *build);
 void build_cache_fetch(struct build_cache *cache, const char *build, struct build_waiter *waiter);
+
+/* Fetches its builds ahead of need, in place of the last plan's, and keeps trying. */
+void build_cache_follow(struct build_cache *cache, const struct plan *plan);
+/* Fills in the status's builds, which last until the loop next turns. */
+void build_cache_describe(const struct build_cache *cache, struct status *status,
+                          struct arena *arena);

@@ -14,11 +14,11 @@
 #include "cluster/host/build_cache.h"
 #include "cluster/host/keeper_process.h"
 #include "cluster/host/machine.h"
+#include "cluster/host/pacer.h"
 #include "cluster/host/sweep.h"
 #include "cluster/public_host.h"
 #include "cluster/server_folder.h"
 #include "model/message.h"
-#include "net/handle.h"
 
 enum {
     /* What a keeper gets beyond its game's grace: to hear of the stop, and to tidy up. */
@@ -32,8 +32,7 @@ struct host {
     struct build_cache *builds;
     struct worker *sweeper;
     struct table tenants;
-    struct list launches; /* tenants that wait for their turn */
-    uv_idle_t *launcher;
+    struct pacer pacer;
 };
 
 struct tenant {
@@ -42,9 +41,8 @@ struct tenant {
     struct id id;
     struct secret token;
     struct build_waiter build_waiter;
-    struct list_node in_launches;
+    struct paced_start pace;
     struct buffer wanted_message; /* kept only while it waits */
-    int64_t grace_ms; /* 0 if its start file cannot be read: its keeper cannot be asked */
     struct machine_share share;
     struct keeper_process keeper;
 };
@@ -65,7 +63,7 @@ static void tenant_free(struct tenant *tenant, bool has_processes)
 {
     table_remove(&tenant->host->tenants, &tenant->node);
     list_remove(&tenant->build_waiter.node);
-    list_remove(&tenant->in_launches);
+    pacer_leave(&tenant->host->pacer, &tenant->pace);
     keeper_process_fini(&tenant->keeper);
     machine_release(&tenant->host->machine, &tenant->share, has_processes);
     buffer_fini(&tenant->wanted_message);
@@ -211,20 +209,13 @@ static void tenant_launch(struct tenant *tenant, const struct wanted *wanted)
         tenant_end(tenant, reason, err.message);
     else if (!run_keeper(tenant, wanted, server_dir, &err))
         tenant_end(tenant, END_START_FAILED, err.message);
+    else
+        pacer_begin(&tenant->host->pacer, &tenant->pace, tenant->keeper.pid);
 }
 
-/* Spawning waits for the child to exec, so a burst of them would hold up the loop. Each turn of it
- * gets one. */
-static void launch_next(uv_idle_t *launcher)
+static void on_turn(struct paced_start *start)
 {
-    struct host *host = launcher->data;
-    struct tenant *tenant = list_first(&host->launches, struct tenant, in_launches);
-    if (tenant == NULL) {
-        uv_idle_stop(launcher);
-        return;
-    }
-    list_remove(&tenant->in_launches);
-
+    struct tenant *tenant = container_of(start, struct tenant, pace);
     size_t length = tenant->wanted_message.length;
     auto_free char *text = buffer_take(&tenant->wanted_message);
     auto_arena struct arena arena = {0};
@@ -236,19 +227,13 @@ static void launch_next(uv_idle_t *launcher)
         tenant_end(tenant, END_START_FAILED, err.message);
 }
 
-static void tenant_queue(struct tenant *tenant)
-{
-    list_append(&tenant->host->launches, &tenant->in_launches);
-    uv_idle_start(tenant->host->launcher, launch_next);
-}
-
 static void on_fetched(struct build_waiter *waiter, const struct error *failure)
 {
     struct tenant *tenant = container_of(waiter, struct tenant, build_waiter);
     if (failure != NULL)
         tenant_end(tenant, END_START_FAILED, failure->message);
     else
-        tenant_queue(tenant);
+        pacer_queue(&tenant->host->pacer, &tenant->pace);
 }
 
 static void host_start(struct provider *provider, const struct wanted *wanted,
@@ -257,12 +242,13 @@ static void host_start(struct provider *provider, const struct wanted *wanted,
     struct host *host = host_of(provider);
     struct tenant *tenant = tenant_new(host, &wanted->server);
     tenant->token = *token;
-    tenant->grace_ms = wanted->launch->stop.grace_ms;
     tenant->build_waiter.on_fetched = on_fetched;
     message_write(&tenant->wanted_message,
                   &(struct message){.type = MESSAGE_WANTED, .wanted = *wanted});
-    if (build_cache_has(host->builds, wanted->build))
-        tenant_queue(tenant);
+    if (host->machine.memory.shortage != NULL)
+        tenant_end(tenant, END_NO_CAPACITY, host->machine.memory.shortage);
+    else if (build_cache_has(host->builds, wanted->build))
+        pacer_queue(&host->pacer, &tenant->pace);
     else
         build_cache_fetch(host->builds, wanted->build, &tenant->build_waiter);
 }
@@ -273,10 +259,8 @@ static bool host_adopt(struct provider *provider, const struct id *server,
     struct host *host = host_of(provider);
     struct tenant *tenant = tenant_new(host, server);
     auto_free char *server_dir = server_folder_path(host->options.folder, server);
-    if (start != NULL) {
-        tenant->grace_ms = start->wanted.launch->stop.grace_ms;
+    if (start != NULL)
         machine_resume(&host->machine, &tenant->share, server_dir, start);
-    }
 
     switch (keeper_process_adopt(&tenant->keeper)) {
     case KEEPER_ALIVE:
@@ -294,25 +278,44 @@ static bool host_adopt(struct provider *provider, const struct id *server,
     return true;
 }
 
-static void host_cancel(struct provider *provider, const struct id *server)
+static void host_settle(struct provider *provider, const struct id *server)
 {
-    struct tenant *tenant =
-        table_find_text(&host_of(provider)->tenants, server->text, struct tenant, node);
+    struct host *host = host_of(provider);
+    struct tenant *tenant = table_find_text(&host->tenants, server->text, struct tenant, node);
+    pacer_leave(&host->pacer, &tenant->pace);
+}
+
+static void host_cancel(struct provider *provider, const struct id *server, int64_t grace_ms)
+{
+    struct host *host = host_of(provider);
+    struct tenant *tenant = table_find_text(&host->tenants, server->text, struct tenant, node);
     if (tenant->build_waiter.node.owner != NULL)
         tenant_end(tenant, END_REQUESTED, "it was stopped while its build was being fetched");
-    else if (tenant->in_launches.owner != NULL)
+    else if (pacer_is_waiting(&host->pacer, &tenant->pace))
         tenant_end(tenant, END_REQUESTED, "it was stopped before it was started");
     else
-        keeper_process_set_deadline(&tenant->keeper, tenant->grace_ms + STOP_MARGIN_MS);
+        keeper_process_set_deadline(&tenant->keeper, grace_ms + STOP_MARGIN_MS);
+}
+
+static void host_follow(struct provider *provider, const struct plan *plan)
+{
+    build_cache_follow(host_of(provider)->builds, plan);
+}
+
+static void host_describe(struct provider *provider, struct status *status, struct arena *arena)
+{
+    const struct host *host = host_of(provider);
+    build_cache_describe(host->builds, status, arena);
+    status->refusal = host->machine.memory.shortage;
 }
 
 static void host_close(struct provider *provider)
 {
     struct host *host = host_of(provider);
     worker_close(host->sweeper);
-    handle_close(host->launcher);
     table_each (struct tenant, tenant, &host->tenants, node)
         tenant_free(tenant, true);
+    pacer_fini(&host->pacer);
     build_cache_close(host->builds);
     machine_fini(&host->machine);
     free(host);
@@ -324,16 +327,21 @@ static struct provider *host_open(const struct provider_options *options, struct
     host->options = *options;
     if (!machine_init(&host->machine, options, err))
         return NULL;
-    host->builds = build_cache_new(options->loop, options->cluster, options->folder->path, err);
+    struct build_cache_options cache_options = {
+        .loop = options->loop,
+        .cluster = options->cluster,
+        .data_path = options->folder->path,
+        .on_change = options->on_status,
+        .context = options->context,
+    };
+    host->builds = build_cache_new(&cache_options, err);
     if (host->builds == NULL) {
         machine_fini(&host->machine);
         return NULL;
     }
     host->sweeper = worker_new(options->loop);
-    host->launcher = memory_new(sizeof(*host->launcher));
-    uv_idle_init(options->loop, host->launcher);
-    host->launcher->data = host;
-    host->provider.port_count = (uint32_t)host->machine.ports.count;
+    pacer_init(&host->pacer, options->loop, host->machine.core_count, on_turn);
+    host->provider.capacity = host->machine.capacity;
     return &take_pointer(&host)->provider;
 }
 
@@ -342,6 +350,9 @@ const struct provider_type host_provider = {
     .open = host_open,
     .start = host_start,
     .adopt = host_adopt,
+    .settle = host_settle,
     .cancel = host_cancel,
+    .follow = host_follow,
+    .describe = host_describe,
     .close = host_close,
 };

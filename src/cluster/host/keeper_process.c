@@ -104,9 +104,12 @@ static void on_deadline(uv_timer_t *timer)
 void keeper_process_set_deadline(struct keeper_process *keeper, int64_t delay_ms)
 {
     bool is_watched = keeper->poll != NULL || keeper->timer != NULL;
-    if (!is_watched || keeper->deadline != NULL)
+    if (!is_watched)
         return;
-    keeper->deadline = timer_new(keeper->loop, keeper);
+    if (keeper->deadline == NULL)
+        keeper->deadline = timer_new(keeper->loop, keeper);
+    else if (uv_timer_get_due_in(keeper->deadline) <= (uint64_t)delay_ms)
+        return;
     uv_timer_start(keeper->deadline, on_deadline, (uint64_t)delay_ms, 0);
 }
 

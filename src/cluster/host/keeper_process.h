@@ -36,7 +36,8 @@ enum keeper_finding {
 bool keeper_process_spawn(struct keeper_process *keeper, const char *program, int folder_fd,
                           struct error *err);
 enum keeper_finding keeper_process_adopt(struct keeper_process *keeper);
-/* Kills it unless it has exited within `delay_ms`. Does nothing unless it is being watched. */
+/* Kills it unless it has exited within `delay_ms`. Does nothing unless it is being watched,
+ * or if it has an earlier deadline. */
 void keeper_process_set_deadline(struct keeper_process *keeper, int64_t delay_ms);
 /* Stops watching, and leaves it running. */
 void keeper_process_fini(struct keeper_process *keeper);

@@ -6,12 +6,18 @@
 
 #include "base/descriptors.h"
 #include "base/log.h"
+#include "base/units.h"
+#include "cluster/host/resources.h"
+
+#define MEMORY_HELD_BACK_MAX_BYTES (2 * GIB)
 
 enum {
     /* A pidfd and a keeper's link, beside a claim for each port. */
     DESCRIPTORS_PER_SERVER = 2,
     /* The rest are for fetches and logs and, under `lodge up`, for the matcher's callers. */
     DESCRIPTORS_FOR_SERVERS_PERCENT = 75,
+    /* For the kernel, its cache of files and Lodge itself. */
+    MEMORY_HELD_BACK_PERCENT = 10,
 };
 
 static bool has_landlock(void)
@@ -36,6 +42,36 @@ static bool open_uids(struct uid_pool *uids, const char *data_path, struct error
     return uid_pool_init(uids, range, path, err);
 }
 
+/* 0, for no limit, if it cannot be told. */
+static uint64_t memory_for_servers(void)
+{
+    uint64_t total_bytes = resources_memory("").total_bytes;
+    if (total_bytes == UINT64_MAX)
+        return 0;
+    return total_bytes -
+           MIN(total_bytes / 100 * MEMORY_HELD_BACK_PERCENT, MEMORY_HELD_BACK_MAX_BYTES);
+}
+
+static void measure(struct machine *machine, const struct provider_options *options)
+{
+    const struct cluster_options *cluster = options->cluster;
+    uint32_t cpu_millicores = resources_cpu_millicores("");
+    machine->core_count = (cpu_millicores + 999) / 1000;
+    machine->capacity = (struct capacity){
+        .port_count = (uint32_t)machine->ports.unleased.count,
+        .cpu_millicores = cluster->cpu_millicores ?: cpu_millicores,
+        .memory_bytes = cluster->memory_bytes ?: memory_for_servers(),
+    };
+    machine->memory = (struct memory_guard){
+        .loop = options->loop,
+        .root = "",
+        .min_free_bytes = cluster->min_free_memory_bytes,
+        .on_change = options->on_status,
+        .context = options->context,
+    };
+    memory_guard_allows_start(&machine->memory);
+}
+
 bool machine_init(struct machine *machine, const struct provider_options *options,
                   struct error *err)
 {
@@ -47,11 +83,14 @@ bool machine_init(struct machine *machine, const struct provider_options *option
     if (!open_uids(&machine->uids, options->folder->path, err))
         return false;
     port_pool_init(&machine->ports, cluster->first_port, cluster->last_port);
+    port_pool_withhold(&machine->ports, cluster->ping_port);
+    measure(machine, options);
     return true;
 }
 
 void machine_fini(struct machine *machine)
 {
+    memory_guard_fini(&machine->memory);
     port_pool_fini(&machine->ports);
     uid_pool_fini(&machine->uids);
 }
@@ -66,6 +105,10 @@ static void count_descriptors(struct machine *machine, struct machine_share *sha
 enum end_reason machine_share_out(struct machine *machine, struct machine_share *share,
                                   const char *owner, size_t port_count, struct error *err)
 {
+    if (!memory_guard_allows_start(&machine->memory)) {
+        error_write(err, "%s", machine->memory.shortage);
+        return END_NO_CAPACITY;
+    }
     count_descriptors(machine, share, port_count);
     if (machine->descriptors_shared * 100 >
         machine->descriptor_limit * DESCRIPTORS_FOR_SERVERS_PERCENT) {

@@ -1,11 +1,15 @@
 /* What this machine has to share out among a cluster's servers. */
 #pragma once
 
+#include "cluster/host/memory_guard.h"
 #include "cluster/host/port_pool.h"
 #include "cluster/host/uid_pool.h"
 #include "cluster/provider.h"
 
 struct machine {
+    struct capacity capacity; /* as the matcher is told */
+    size_t core_count;
+    struct memory_guard memory;
     struct port_pool ports;
     struct uid_pool uids;
     size_t descriptor_limit;

@@ -35,6 +35,15 @@ static struct list_node *slot_of(const struct port_pool *pool, uint16_t number)
     return index < pool->count ? &pool->slots[index] : NULL;
 }
 
+void port_pool_withhold(struct port_pool *pool, uint16_t number)
+{
+    struct list_node *slot = slot_of(pool, number);
+    if (slot != NULL && slot->owner != NULL) {
+        list_remove(slot);
+        pool->withheld_count++;
+    }
+}
+
 static int claim(uint16_t number)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -107,7 +116,7 @@ bool port_pool_lease(struct port_pool *pool, struct port_lease *lease, size_t co
                      "the cluster has %zu free ports in --ports %u-%zu, and the server needs %zu; "
                      "its other servers hold %zu",
                      found, pool->first, pool->first + pool->count - 1, count,
-                     pool->count - pool->unleased.count);
+                     pool->count - pool->withheld_count - pool->unleased.count);
 }
 
 void port_pool_resume(struct port_pool *pool, struct port_lease *lease, struct ports ports)

@@ -13,7 +13,8 @@ struct port_pool {
     uint16_t first;
     size_t count;
     struct list_node *slots; /* one for each port */
-    struct list unleased;    /* the one that has rested longest comes first */
+    size_t withheld_count;
+    struct list unleased; /* the one that has rested longest comes first */
 };
 
 /* Zeroed holds nothing. */
@@ -25,6 +26,8 @@ struct port_lease {
 
 /* A pool must not move. */
 void port_pool_init(struct port_pool *pool, uint16_t first, uint16_t last);
+/* Never hands this port out. It need not be in the range. */
+void port_pool_withhold(struct port_pool *pool, uint16_t number);
 void port_pool_fini(struct port_pool *pool);
 
 /* Leases `count` ports, or none. */

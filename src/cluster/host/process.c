@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "base/tree.h"
 #include "base/units.h"
 
@@ -102,6 +103,43 @@ bool process_has_variable(const struct process *process, const char *entry)
     for (size_t at = 0; at < entries.length; at += strlen(entries.data + at) + 1) {
         if (strcmp(entries.data + at, entry) == 0)
             return true;
+    }
+    return false;
+}
+
+static bool thread_is_runnable(int thread_fd)
+{
+    auto_buffer struct buffer text = {0};
+    const char *rest = read_text(&text, thread_fd, "stat") ? strrchr(text.data, ')') : NULL;
+    return rest != NULL && text_starts_with(rest, ") R");
+}
+
+/* Appends the pids of its children to `children`, each followed by a space. */
+static bool has_runnable_thread(const char *pid, struct buffer *children, size_t *threads_left)
+{
+    auto_free char *path = string_format("/proc/%s/task", pid);
+    auto_closedir DIR *listing = folder_list(AT_FDCWD, path);
+    for (struct dirent *entry;
+         listing != NULL && *threads_left > 0 && (entry = folder_next(listing)) != NULL;) {
+        --*threads_left;
+        auto_close int fd = openat(dirfd(listing), entry->d_name, O_PATH | O_CLOEXEC);
+        if (thread_is_runnable(fd))
+            return true;
+        read_text(children, fd, "children");
+    }
+    return false;
+}
+
+bool process_tree_is_runnable(pid_t pid, size_t *threads_left)
+{
+    auto_buffer struct buffer pids = {0};
+    buffer_format(&pids, "%d ", pid);
+    for (size_t at = 0; at<pids.length && * threads_left> 0;) {
+        size_t length = strcspn(pids.data + at, " ");
+        auto_free char *next = string_copy_bytes(pids.data + at, length);
+        if (has_runnable_thread(next, &pids, threads_left))
+            return true;
+        at += length + 1;
     }
     return false;
 }

@@ -21,5 +21,8 @@ bool process_list(struct process **processes, size_t *count);
 
 /* Whether it was started with `entry`, which is "NAME=value", in its environment. */
 bool process_has_variable(const struct process *process, const char *entry);
+/* Whether a thread of it or of a descendant is on a CPU, or waits for one. Looks at no more than
+ * `*threads_left` threads, and takes those off. */
+bool process_tree_is_runnable(pid_t pid, size_t *threads_left);
 /* Sends SIGKILL, unless its pid has since passed to another process. */
 void process_kill(const struct process *process);
