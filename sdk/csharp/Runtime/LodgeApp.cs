@@ -95,6 +95,22 @@ namespace Lodge
                                                    CancellationToken cancel = default(CancellationToken)) =>
             new RoomPage(await CallAsync("GET", $"{AppPath}/rooms?{filter?.ToQuery()}", null, cancel));
 
+        /// <summary>One page of the active rooms of one of the manifest's always_on sets.</summary>
+        public async Task<RoomPage> ListAlwaysOnAsync(string set, string region = null, string cursor = null,
+                                                      CancellationToken cancel = default(CancellationToken))
+        {
+            string query = new RoomFilter { Region = region, Cursor = cursor }.ToQuery();
+            return new RoomPage(await CallAsync("GET", $"{AlwaysOnPath(set)}?{query}", null, cancel));
+        }
+
+        /// <summary>The set's least loaded room that has a free seat. Take the seat with JoinAsync.</summary>
+        public async Task<Room> PickAlwaysOnAsync(string set, string region = null,
+                                                  CancellationToken cancel = default(CancellationToken))
+        {
+            string query = new RoomFilter { Region = region }.ToQuery();
+            return new Room(await CallAsync("GET", $"{AlwaysOnPath(set)}/pick?{query}", null, cancel));
+        }
+
         public async Task<IReadOnlyList<string>> ListRegionsAsync(CancellationToken cancel = default(CancellationToken))
         {
             Json regions = await CallAsync("GET", "/v1/regions?limit=1000", null, cancel);
@@ -113,6 +129,7 @@ namespace Lodge
 
         internal string RoomPath(string name) => AppPath + "/rooms/" + Caller.Segment(name);
         string CodePath(string code) => AppPath + "/codes/" + Caller.Segment(code);
+        string AlwaysOnPath(string set) => AppPath + "/always-on/" + Caller.Segment(set);
         string MatchPath(string key) => AppPath + "/matches/" + Caller.Segment(key);
 
         static Json BodyOf(RoomOptions options) => options?.ToJson() ?? new Json();

@@ -12,7 +12,10 @@ namespace Lodge
         public IEnumerable<string> Regions;
         /// <summary>Milliseconds by region: an object, or an array with one for each player.</summary>
         public Json Latencies;
-        public long? Release;
+        /// <summary>Milliseconds. If no region is within it, the call fails with latency_too_high.</summary>
+        public double? MaxLatency;
+        /// <summary>A number, or a tag.</summary>
+        public Json Release;
         public string Profile;
         public Json Config;
         public IReadOnlyDictionary<string, string> Labels;
@@ -25,7 +28,8 @@ namespace Lodge
             .With("region", Region)
             .With("regions", Json.Array(Regions))
             .With("latencies", Latencies)
-            .With("release", Release.HasValue ? Release.Value : Json.Null)
+            .With("max_latency", MaxLatency.HasValue ? MaxLatency.Value : Json.Null)
+            .With("release", Release)
             .With("profile", Profile)
             .With("config", Config)
             .With("labels", Json.Object(Labels, value => value))
@@ -54,6 +58,8 @@ namespace Lodge
         public string Region;
         public string Profile;
         public string Group;
+        /// <summary>The name of an always-on set.</summary>
+        public string AlwaysOn;
         public long? Release;
         public IReadOnlyDictionary<string, string> Labels;
         public int? Limit;
@@ -69,6 +75,7 @@ namespace Lodge
                 ["region"] = Region,
                 ["profile"] = Profile,
                 ["group"] = Group,
+                ["always_on"] = AlwaysOn,
                 ["release"] = Release?.ToString(CultureInfo.InvariantCulture),
                 ["limit"] = Limit?.ToString(CultureInfo.InvariantCulture),
                 ["cursor"] = Cursor,

@@ -16,6 +16,12 @@ namespace Lodge
         /// <summary>"pending", "starting", "active" or "ended".</summary>
         public string State => Raw["state"].AsString;
         public string Region => Raw["region"].AsString;
+        /// <summary>How its region was chosen: "requested", "latency", "location" or "any".</summary>
+        public string PlacedBy => Raw["placement"]["by"].AsString;
+        public string PlacementMessage => Raw["placement"]["message"].AsString;
+        /// <summary>Its always-on set, or null.</summary>
+        public string AlwaysOn => Raw["always_on"].AsString;
+        public long Release => Raw["release"].AsLong ?? 0;
         public string Profile => Raw["profile"].AsString;
         public string Group => Raw["group"].AsString;
         public string Match => Raw["match"].AsString;

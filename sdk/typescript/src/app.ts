@@ -31,6 +31,7 @@ interface Polling {
 export const roomRoute = (name: string) => path`/rooms/${name}`;
 export const codeRoute = (code: string) => path`/codes/${code}`;
 export const matchRoute = (key: string) => path`/matches/${key}`;
+const alwaysOnRoute = (set: string) => path`/always-on/${set}`;
 
 export class App {
   /** What the paths of requests are relative to. */
@@ -110,6 +111,17 @@ export class App {
 
   get(route: string, options: CallOptions): Promise<Room> {
     return this.call({ method: 'GET', path: route }, options);
+  }
+
+  listAlwaysOn(set: string, options: RoomFilter & CallOptions): Promise<Page<Room>> {
+    const { signal, timeoutMs, region, limit, cursor } = options;
+    const query = { region, limit, cursor };
+    return this.call({ method: 'GET', path: alwaysOnRoute(set), query }, { signal, timeoutMs });
+  }
+
+  pickAlwaysOn(set: string, { region, ...options }: RoomFilter & CallOptions): Promise<Room> {
+    const route = `${alwaysOnRoute(set)}/pick`;
+    return this.call({ method: 'GET', path: route, query: { region } }, options);
   }
 
   list(options: RoomFilter & CallOptions): Promise<Page<Room>> {

@@ -65,6 +65,19 @@ export class LodgeBackend {
     return this.#app.list(options);
   }
 
+  /** A page of the active rooms of one of the manifest's `always_on` sets. */
+  async listAlwaysOn(
+    set: string,
+    options: Api.ListAlwaysOnOptions = {},
+  ): Promise<Api.Page<Api.Room>> {
+    return this.#app.listAlwaysOn(set, options);
+  }
+
+  /** The set's least loaded room, once one has a free seat. Take the seat with `joinRoom`. */
+  async pickAlwaysOn(set: string, options: Api.PickAlwaysOnOptions = {}): Promise<Api.Room> {
+    return this.#app.pickAlwaysOn(set, options);
+  }
+
   async endRoom(name: string, options: Api.CallOptions = {}): Promise<void> {
     return this.#app.call({ method: 'DELETE', path: roomRoute(name) }, options);
   }

@@ -80,6 +80,19 @@ export class LodgeClient {
     return this.#app.list(filter);
   }
 
+  /** A page of the active rooms of one of the manifest's `always_on` sets. */
+  async listAlwaysOn(
+    set: string,
+    options: Api.ListAlwaysOnOptions = {},
+  ): Promise<Api.Page<Api.Room>> {
+    return this.#app.listAlwaysOn(set, options);
+  }
+
+  /** The set's least loaded room, once one has a free seat. Take the seat with `joinRoom`. */
+  async pickAlwaysOn(set: string, options: Api.PickAlwaysOnOptions = {}): Promise<Api.Room> {
+    return this.#app.pickAlwaysOn(set, options);
+  }
+
   async getRoom(name: string, options: Api.CallOptions = {}): Promise<Api.Room> {
     return this.#app.get(roomRoute(name), options);
   }

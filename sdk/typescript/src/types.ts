@@ -21,6 +21,12 @@ export interface Ending {
 
 export type RoomState = 'pending' | 'starting' | 'active' | 'ended';
 
+/** Why a room went to its region. */
+export interface Placement {
+  by: 'requested' | 'latency' | 'location' | 'any';
+  message: string;
+}
+
 export interface Room {
   id: string;
   name: string;
@@ -30,6 +36,9 @@ export interface Room {
   release: number;
   profile: string;
   region: string | null;
+  placement: Placement | null;
+  /** Its always-on set. */
+  always_on: string | null;
   server: string | null;
   run: number | null;
   state: RoomState;
@@ -62,7 +71,10 @@ export interface RoomOptions {
   regions?: string[];
   /** Milliseconds by region; or a list of those, one for each player. */
   latencies?: Record<string, number> | Record<string, number>[];
-  release?: number;
+  /** Milliseconds. If no region is within it, the call fails with `latency_too_high`. */
+  max_latency?: number;
+  /** A number, or a tag. */
+  release?: number | string;
   profile?: string;
   config?: unknown;
   labels?: Labels;
@@ -79,12 +91,38 @@ export interface RoomFilter {
   profile?: string;
   group?: string;
   release?: number;
+  /** The name of an always-on set. */
+  always_on?: string;
   /** Each must match. */
   labels?: Labels;
   /** From 1 to 1000; 100 unless given. */
   limit?: number;
   /** The `next` of the page before. */
   cursor?: string;
+}
+
+export interface Release {
+  number: number;
+  app: string;
+  build: string;
+  state: 'proving' | 'canary' | 'live' | 'retired' | 'failed';
+  /** The release that was live before this one. */
+  previous: number | null;
+  tags: string[];
+  /** The percentage of new rooms that a canary takes. */
+  canary_share: number | null;
+  /** Its servers keep failing, so their starts are backing off. */
+  failing: { region: string; profile: string; count: number; message: string } | null;
+  /** While it is proving, the clusters that have yet to fetch its build. */
+  waiting_for: string[];
+  warnings: string[];
+  failure: Ending | null;
+  /** The end of the game's log, if it failed. */
+  log: string | null;
+  created_at: string;
+  created_by: string;
+  /** Absent in lists. */
+  manifest?: string;
 }
 
 export interface Page<Item> {
@@ -115,6 +153,11 @@ export interface CallOptions {
   /** For the whole call, with its waits and retries. */
   timeoutMs?: number;
 }
+
+export interface PickAlwaysOnOptions extends CallOptions, Pick<RoomFilter, 'region'> {}
+
+export interface ListAlwaysOnOptions
+  extends PickAlwaysOnOptions, Pick<RoomFilter, 'limit' | 'cursor'> {}
 
 export interface JoinOptions extends CallOptions {
   /** Called at once if the join must wait, and every two seconds while it does. */
