@@ -4,4 +4,5 @@ lodge_library(cluster
         host/build_cache.c host/host.c host/keeper_process.c host/machine.c
         host/memory_guard.c host/pacer.c host/port_pool.c host/process.c host/resources.c
         host/sweep.c host/uid_pool.c
+        pings/datagram_pings.c pings/pings.c pings/ration.c pings/websocket_pings.c
     LINKS lodge_client lodge_folder lodge_net lodge_model)

@@ -3,9 +3,11 @@
 #include "cluster/cluster.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "cluster/keeper_links.h"
 #include "cluster/log_calls.h"
 #include "cluster/log_outbox.h"
+#include "cluster/pings/pings.h"
 #include "cluster/uplink.h"
 #include "net/handle.h"
 
@@ -27,6 +29,7 @@ struct cluster {
     struct uplink uplink;
     struct log_calls log_calls;
     struct log_outbox *log_outbox;
+    struct pings *pings; /* or NULL */
 
     uv_timer_t *dial_timer;
     bool was_answered; /* by a welcome, or by a refusal that was passed on */
@@ -186,6 +189,23 @@ static void join_parts(struct cluster *cluster)
     cluster->drain_timer = timer_new(cluster->loop, cluster);
 }
 
+static bool open_pings(struct cluster *cluster, struct error *err)
+{
+    const struct cluster_options *options = &cluster->settings.options;
+    if (options->ping_port == 0)
+        return true;
+    cluster->pings = pings_new(cluster->loop, options->public_host, options->ping_port, err);
+    if (cluster->pings != NULL) {
+        cluster->uplink.ping_port = options->ping_port;
+        return true;
+    }
+    if (!options->may_lack_pings)
+        return error_wrap(err, "--ping-port");
+    log_warning("this cluster answers no pings: %s; give it a free --ping-port, or `off`",
+                err->message);
+    return true;
+}
+
 static bool cluster_open(struct cluster *cluster, const struct cluster_options *options,
                          struct error *err)
 {
@@ -200,6 +220,8 @@ static bool cluster_open(struct cluster *cluster, const struct cluster_options *
     settings_find_public_host(settings, &ignored);
 
     join_parts(cluster);
+    if (!open_pings(cluster, err))
+        return false;
     struct server_set_events events = {on_report, on_acknowledged, on_progress, on_status, cluster};
     if (!server_set_init(&cluster->servers, cluster->loop, settings, &cluster->folder, &events,
                          err) ||
@@ -237,6 +259,8 @@ void cluster_close(struct cluster *cluster)
 {
     if (cluster->keeper_socket != NULL)
         http_server_close(cluster->keeper_socket);
+    if (cluster->pings != NULL)
+        pings_close(cluster->pings);
     uplink_fini(&cluster->uplink);
     log_calls_drop(&cluster->log_calls);
     if (cluster->log_outbox != NULL)

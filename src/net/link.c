@@ -49,7 +49,7 @@ static void send_frame(struct link *link, enum frame_opcode opcode, const void *
     size_t size = frame_size(length, is_masked);
     if (length > LINK_MAX_MESSAGE_BYTES)
         stream_break(link->stream, EMSGSIZE);
-    else if (state->queued_bytes + size > LINK_MAX_QUEUED_BYTES)
+    else if (state->queued_bytes + size > link->options.max_queued_bytes)
         stream_break(link->stream, ENOBUFS);
     else
         frame_write(stream_queue(link->stream, size), opcode, payload, length,
@@ -83,7 +83,7 @@ static void explain_end(struct error *why, const struct link *link, int failure)
                     duration_text(MAX_SILENT_PERIODS * link->options.heartbeat_ms).text);
     } else if (failure == ENOBUFS) {
         error_write(why, "the other side let more than the limit of %s pile up",
-                    size_text(LINK_MAX_QUEUED_BYTES).text);
+                    size_text(link->options.max_queued_bytes).text);
     } else if (failure == EMSGSIZE) {
         error_write(why, "a message to send is larger than the limit of %s",
                     size_text(LINK_MAX_MESSAGE_BYTES).text);
@@ -184,10 +184,11 @@ struct link *link_from_stream(struct stream *stream, enum link_side side,
         .stream = stream,
         .options = *options,
         .reader = {.expects_masks = side == LINK_SERVER,
-                   .max_message_bytes = LINK_MAX_MESSAGE_BYTES},
+                   .max_message_bytes = options->max_message_bytes ?: LINK_MAX_MESSAGE_BYTES},
         .side = side,
         .received_by_last_beat = stream_state(stream)->received_bytes,
     };
+    link->options.max_queued_bytes = options->max_queued_bytes ?: LINK_MAX_QUEUED_BYTES;
     stream_hand_over(stream, (struct stream_owner){take_turn, on_timer, link});
     stream_set_timer(stream, options->heartbeat_ms);
     return link;

@@ -28,6 +28,9 @@ struct link_options {
     /* Pings this often, and closes after three periods in which nothing arrived. With 0 the link
      * sets no timer at all. Pings are always answered. */
     int64_t heartbeat_ms;
+    /* Lower limits, for a peer that is a stranger; 0 for those above. */
+    size_t max_message_bytes; /* of those that arrive */
+    size_t max_queued_bytes;
 };
 
 /* Finishes the request by making a link of it. If it is no WebSocket handshake, replies with an
