@@ -3,7 +3,8 @@
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-foreach(module libuv jansson libsodium yaml-0.1 sqlite3 libcurl libcrypto libarchive liblzma libzstd zlib)
+foreach(module libuv jansson libsodium yaml-0.1 sqlite3 libcurl libcrypto libssl
+        libarchive liblzma libzstd zlib)
     pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 if(LODGE_TESTS)

@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/terminal.h"
+#include "model/token_pin.h"
+#include "net/tls/tls_client.h"
 
 enum {
     ROUTES_MAX_BYTES = 4 * MIB,
@@ -61,12 +63,15 @@ const char *address_of_machine(struct arena *arena)
     return *best == '\0' ? NULL : arena_string(arena, best);
 }
 
-void address_warn_if_exposed(const struct endpoint *endpoint)
+void address_warn_if_exposed(const char *url, const char *token)
 {
-    if (!host_is_loopback(endpoint->host))
-        terminal_warn("Lodge has no TLS yet, so tokens cross the network to %s unencrypted; keep "
-                      "to a private network or a tunnel",
-                      address_is_every(endpoint) ? "this machine" : endpoint->host);
+    struct endpoint server;
+    struct error ignored; /* whoever uses the URL judges it */
+    if (endpoint_from_url(&server, url, &ignored) && !host_is_loopback(server.host) &&
+        !tls_is_called_for(&server, token_pin(token)))
+        terminal_warn("this token has no pin at its end, so it goes to %s unencrypted; use one as "
+                      "`lodge token create` prints it, or an https:// URL",
+                      server.host);
 }
 
 bool port_range_parse(const char *text, uint16_t *first, uint16_t *last, struct error *err)

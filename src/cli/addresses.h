@@ -12,8 +12,8 @@ const char *address_local_url(struct arena *arena, const struct endpoint *listen
 /* The IPv4 address by which others most likely reach this machine, or NULL. Sends nothing. */
 const char *address_of_machine(struct arena *arena);
 
-/* Says that tokens travel in the clear, unless the endpoint is on loopback. */
-void address_warn_if_exposed(const struct endpoint *endpoint);
+/* Warns if the token would cross a network to that URL in plain text. */
+void address_warn_if_exposed(const char *url, const char *token);
 
 /* "A-B", or one port. */
 bool port_range_parse(const char *text, uint16_t *first, uint16_t *last, struct error *err);

@@ -55,10 +55,7 @@ bool remote_open(struct remote *remote, struct invocation *invocation, struct er
     if ((url == NULL || token == NULL) && !discover(arena, &url, &token, err))
         return false;
 
-    struct endpoint endpoint;
-    struct error ignored; /* an https URL leads to a proxy, and libcurl judges the rest */
-    if (endpoint_from_url(&endpoint, url, &ignored))
-        address_warn_if_exposed(&endpoint);
+    address_warn_if_exposed(url, token);
     remote->client = client_new(url, token, NULL);
     remote->arena = arena;
     remote->prints_json = flag_is_given(invocation, "json");
@@ -141,6 +138,8 @@ bool remote_print_json(const struct remote *remote)
 {
     if (remote->prints_json && remote->body != NULL)
         terminal_print_json(remote->reply.body.data, remote->reply.body.length);
+    else if (remote->prints_json && remote->reply.status == 204)
+        puts("{}");
     return remote->prints_json;
 }
 
@@ -193,6 +192,8 @@ static enum outcome print_pages(struct remote *remote, const char *path,
         terminal_say(stderr, "%s", listing->when_empty);
     } else {
         columns_print(stdout, listing->columns, items);
+        if (listing->print_more != NULL)
+            listing->print_more(items);
     }
     return OUTCOME_DONE;
 }

@@ -24,6 +24,10 @@ bool matcher_flags_read(struct matcher_options *options, struct endpoint *listen
     options->listen = flag_text(invocation, "listen");
     if (!endpoint_parse(listen, options->listen, err))
         return error_wrap(err, "--listen");
+    options->tls_certificate_path = flag_text(invocation, "tls-cert");
+    options->tls_key_path = flag_text(invocation, "tls-key");
+    if ((options->tls_certificate_path == NULL) != (options->tls_key_path == NULL))
+        return error_set(err, "--tls-cert and --tls-key go together; they may name the same file");
     const char *proxies = flag_text(invocation, "trusted-proxy");
     if (proxies != NULL && !subnets_parse(&options->trusted_proxies, proxies, err))
         return error_wrap(err, "--trusted-proxy");

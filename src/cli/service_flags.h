@@ -12,6 +12,8 @@
     {"data", "DIR", "where Lodge keeps its files (default: ~/.local/share/lodge)"}, \
     {"listen", "ADDR", "the API's address; port 0 takes a free one", DEFAULT_LISTEN}, \
     {"lost-after", "DURATION", "how long a cluster may be silent before its rooms end", "2m"}, \
+    {"tls-cert", "FILE", "a certificate and its chain, for callers that have no pin"}, \
+    {"tls-key", "FILE", "the key of --tls-cert"}, \
     {"trusted-proxy", "ADDR[/BITS],...", "proxies whose X-Forwarded-For is believed"}, \
     {"store", "URL", "keep state in PostgreSQL", .rule = FLAG_NOT_BUILT}, \
     {"blobs", "URL", "keep builds in S3", .rule = FLAG_NOT_BUILT}

@@ -2,12 +2,17 @@
 
 #include <curl/curl.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/clock.h"
 #include "base/json_reader.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/token_pin.h"
+#include "net/tls/tls_client.h"
 #include "net/url.h"
+
+#define HTTPS_SCHEME "https://"
 
 enum {
     CONNECT_TIMEOUT_MS = 10 * SECOND_MS,
@@ -23,7 +28,8 @@ struct client {
     CURL *easy;
     char *url;
     char *token;
-    bool is_loopback;
+    struct endpoint server; /* zeroed if libcurl cannot read the URL */
+    struct tls_client *tls; /* NULL for plain text */
     const atomic_bool *cancelled;
 };
 
@@ -41,19 +47,32 @@ void client_global_init(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-bool client_url_is_loopback(const char *url)
+/* As libcurl reads it, which allows a path and a user's name. */
+static struct endpoint server_of(const char *url)
 {
+    struct endpoint server = {0};
     CURLU *parts = curl_url();
     char *host = NULL;
-    bool is_loopback = false;
+    char *port = NULL;
+    uint64_t number;
     if (curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
-        curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK) {
+        curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
+        curl_url_get(parts, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT) == CURLUE_OK &&
+        number_parse(port, UINT16_MAX, &number)) {
         host[strcspn(host, "]")] = '\0';
-        is_loopback = host_is_loopback(host[0] == '[' ? host + 1 : host);
+        text_copy(server.host, sizeof(server.host), host[0] == '[' ? host + 1 : host);
+        server.port = (uint16_t)number;
+        server.is_https = strncasecmp(url, HTTPS_SCHEME, strlen(HTTPS_SCHEME)) == 0;
     }
     curl_free(host);
+    curl_free(port);
     curl_url_cleanup(parts);
-    return is_loopback;
+    return server;
+}
+
+bool client_url_is_loopback(const char *url)
+{
+    return host_is_loopback(server_of(url).host);
 }
 
 struct client *client_new(const char *url, const char *token, const atomic_bool *cancelled)
@@ -72,7 +91,9 @@ struct client *client_new(const char *url, const char *token, const atomic_bool 
     };
     if (client->multi == NULL || client->easy == NULL)
         abort();
-    client->is_loopback = client_url_is_loopback(client->url);
+    client->server = server_of(client->url);
+    if (tls_is_called_for(&client->server, token_pin(token)))
+        client->tls = tls_client_new(token_pin(token));
     return client;
 }
 
@@ -82,6 +103,7 @@ void client_free(struct client *client)
         return;
     curl_easy_cleanup(client->easy);
     curl_multi_cleanup(client->multi);
+    tls_client_free(client->tls);
     free(client->url);
     free(client->token);
     free(client);
@@ -128,6 +150,35 @@ static struct curl_slist *call_headers(const struct call *call)
     return request->header == NULL ? headers : curl_slist_append(headers, request->header);
 }
 
+static CURLcode on_tls_context(CURL *easy, void *ssl_context, void *context)
+{
+    struct client *client = context;
+    tls_client_adopt(client->tls, &client->server, ssl_context);
+    return CURLE_OK;
+}
+
+/* libcurl knows a pin or an authority, but not "either", so tls_client judges the server alone. */
+static bool call_encrypt(struct call *call)
+{
+    struct client *client = call->client;
+    CURL *easy = client->easy;
+    if (curl_easy_setopt(easy, CURLOPT_SSL_CTX_FUNCTION, on_tls_context) != CURLE_OK ||
+        !text_starts_with(curl_version_info(CURLVERSION_NOW)->ssl_version, "OpenSSL/"))
+        return error_set(call->err, "TLS needs a libcurl that is built with OpenSSL");
+    curl_easy_setopt(easy, CURLOPT_SSL_CTX_DATA, client);
+    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+    curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
+    curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+    curl_easy_setopt(easy, CURLOPT_SSL_ENABLE_ALPN, 0L);
+    curl_easy_setopt(easy, CURLOPT_SSL_SESSIONID_CACHE, 0L);
+
+    auto_free char *url = string_format(
+        HTTPS_SCHEME "%s%s", strstr(client->url, "://") + strlen("://"), call->request->path);
+    curl_easy_setopt(easy, CURLOPT_URL, url);
+    curl_easy_setopt(easy, CURLOPT_PORT, (long)client->server.port);
+    return true;
+}
+
 static void call_prepare(struct call *call, struct curl_slist *headers)
 {
     const struct client_request *request = call->request;
@@ -150,7 +201,7 @@ static void call_prepare(struct call *call, struct curl_slist *headers)
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->cause);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, call_on_data);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
-    if (call->client->is_loopback)
+    if (host_is_loopback(call->client->server.host))
         curl_easy_setopt(easy, CURLOPT_PROXY, "");
     if (request->body != NULL || request->method[0] == 'P') {
         curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_length);
@@ -178,6 +229,8 @@ static bool call_conclude(struct call *call, CURLcode result)
     curl_easy_getinfo(call->client->easy, CURLINFO_OS_ERRNO, &number);
     if (result == CURLE_COULDNT_CONNECT && number != 0)
         cause = strerrordesc_np((int)number);
+    if (result == CURLE_PEER_FAILED_VERIFICATION && call->client->tls != NULL)
+        cause = tls_client_refusal(call->client->tls) ?: cause;
     return error_set(call->err, "%s %s: %s",
                      call_status(call) == 0 ? "cannot reach" : "lost the connection to",
                      call->client->url, cause);
@@ -234,7 +287,7 @@ bool client_call(struct client *client, const struct client_request *request,
     struct curl_slist *headers = call_headers(&call);
     call_prepare(&call, headers);
     curl_multi_add_handle(client->multi, client->easy);
-    bool is_whole = call_run(&call);
+    bool is_whole = (client->tls == NULL || call_encrypt(&call)) && call_run(&call);
     reply->status = call_status(&call);
     curl_multi_remove_handle(client->multi, client->easy);
     curl_easy_reset(client->easy);

@@ -17,7 +17,8 @@ void client_global_init(void);
 /* No proxy can reach this machine's loopback, so such a URL is never sent to one. */
 bool client_url_is_loopback(const char *url);
 
-/* `cancelled` may be NULL; once another thread sets it, calls fail promptly. */
+/* Speaks TLS where tls_is_called_for says so, by the URL and the token's pin.
+ * `cancelled` may be NULL; once another thread sets it, calls fail promptly. */
 struct client *client_new(const char *url, const char *token, const atomic_bool *cancelled);
 void client_free(struct client *client);
 

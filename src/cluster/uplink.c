@@ -1,14 +1,18 @@
 #include "cluster/uplink.h"
 
+#include <errno.h>
+
 #include "base/log.h"
+#include "base/once.h"
 #include "base/text.h"
+#include "model/token_pin.h"
+#include "net/tls/tls_client.h"
 
 #define OTHER_STORE_ADVICE \
     "if the store was wiped or replaced on purpose, start the cluster with --accept-new-store"
 
 enum {
     DIAL_MAX_PAUSE_MS = 1000,
-    TROUBLES_MAX_BYTES = 64 * 1024,
 };
 
 static void send_message(struct uplink *uplink, const struct message *message)
@@ -44,13 +48,8 @@ void uplink_send_log_piece(struct uplink *uplink, const struct log_piece *piece)
 
 static void log_trouble(struct uplink *uplink, const struct error *why)
 {
-    auto_free char *line = string_format("\n%s\n", why->message);
-    if (strstr(buffer_text(&uplink->troubles), line) != NULL)
-        return;
-    if (uplink->troubles.length > TROUBLES_MAX_BYTES)
-        buffer_fini(&uplink->troubles);
-    buffer_append_text(&uplink->troubles, line);
-    log_warning("the cluster has no link to the matcher, and keeps trying: %s", why->message);
+    if (once_is_new(&uplink->troubles, why->message))
+        log_warning("the cluster has no link to the matcher, and keeps trying: %s", why->message);
 }
 
 static void mark_down(struct uplink *uplink)
@@ -189,6 +188,11 @@ static void on_down(int status, const struct error *why, void *context)
 {
     struct uplink *uplink = context;
     mark_down(uplink);
+    /* With several matchers, one that is not trusted is no reason to give up on the others. */
+    if (why->number == EKEYREJECTED && uplink->settings->options.matcher_url_count == 1) {
+        pass_on_refusal(uplink, why);
+        return;
+    }
     if (status != 401 && status != 403) {
         log_trouble(uplink, why);
         return;
@@ -201,8 +205,17 @@ static void on_down(int status, const struct error *why, void *context)
     pass_on_refusal(uplink, &refusal);
 }
 
+static struct cipher *open_cipher(const struct endpoint *matcher, void *context)
+{
+    struct uplink *uplink = context;
+    return tls_is_called_for(matcher, token_pin(uplink->settings->options.token))
+               ? tls_client_open(uplink->tls, matcher)
+               : NULL;
+}
+
 void uplink_dial(struct uplink *uplink, uv_loop_t *loop)
 {
+    uplink->tls = tls_client_new(token_pin(uplink->settings->options.token));
     struct dialer_options options = {
         .endpoints = uplink->settings->matchers,
         .endpoint_count = uplink->settings->options.matcher_url_count,
@@ -210,6 +223,7 @@ void uplink_dial(struct uplink *uplink, uv_loop_t *loop)
         .token = uplink->settings->options.token,
         .heartbeat_ms = LINK_HEARTBEAT_MS,
         .max_pause_ms = DIAL_MAX_PAUSE_MS,
+        .open_cipher = open_cipher,
         .on_open = on_open,
         .on_message = on_message,
         .on_down = on_down,
@@ -222,6 +236,7 @@ void uplink_fini(struct uplink *uplink)
 {
     if (uplink->dialer != NULL)
         dialer_close(uplink->dialer);
+    tls_client_free(uplink->tls);
     buffer_fini(&uplink->out);
     buffer_fini(&uplink->troubles);
 }

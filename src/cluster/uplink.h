@@ -33,6 +33,7 @@ struct uplink {
     uint16_t ping_port; /* or 0 */
     struct uplink_events events;
 
+    struct tls_client *tls;
     struct dialer *dialer; /* NULL until uplink_dial */
     enum uplink_state state;
     uint64_t revision;

@@ -1,6 +1,7 @@
 #include "matcher/links.h"
 
 #include "base/log.h"
+#include "base/once.h"
 #include "matcher/core/cluster.h"
 #include "net/link.h"
 
@@ -10,6 +11,7 @@ struct links {
     uint64_t last_number;
     uint64_t last_call;
     uint64_t own_number;
+    struct buffer refusals; /* those logged since a cluster last joined */
 };
 
 struct peer {
@@ -33,6 +35,7 @@ struct links *links_new(struct driver *driver)
 void links_free(struct links *links)
 {
     assert(table_count(&links->peers) == 0);
+    buffer_fini(&links->refusals);
     free(links);
 }
 
@@ -69,6 +72,14 @@ static void peer_send(struct peer *peer, const struct message *message)
     link_send(peer->link, text.data, text.length);
 }
 
+/* A refused cluster may try again every second, for days. */
+static void log_refusal(const struct peer *peer, const char *reason)
+{
+    auto_free char *line = string_format("refused cluster %s: %s", peer->name, reason);
+    if (once_is_new(&peer->links->refusals, line))
+        log_warning("%s", line);
+}
+
 static void greet(struct peer *peer, struct core *core, const struct hello *hello)
 {
     const struct cluster *cluster = hello->name == NULL ? NULL : cluster_find(core, hello->name);
@@ -103,7 +114,8 @@ static void on_message(struct link *link, const char *text, size_t length, void 
     struct message message;
     struct error err;
     if (!message_read(&message, &arena, text, length, &err)) {
-        log_warning("cluster %s sent what makes no sense: %s", peer->name, err.message);
+        auto_free char *reason = string_format("it sent what makes no sense: %s", err.message);
+        log_refusal(peer, reason);
         peer_send(peer, &(struct message){.type = MESSAGE_REFUSAL,
                                           .refusal = {"invalid_hello", err.message}});
         core_link_closed(core, clock_now(), peer->number);
@@ -152,10 +164,11 @@ static void deliver(struct peer *peer, const struct message *message)
 {
     peer_send(peer, message);
     if (message->type == MESSAGE_REFUSAL) {
-        log_warning("refused cluster %s: %s", peer->name, message->refusal.message);
+        log_refusal(peer, message->refusal.message);
         peer_close(peer);
     } else if (message->type == MESSAGE_WELCOME) {
         peer->is_welcome = true;
+        buffer_fini(&peer->links->refusals);
         if (peer->is_own)
             peer->links->own_number = peer->number;
         else

@@ -10,12 +10,15 @@
 #include "matcher/api/api.h"
 #include "matcher/auth/tokens.h"
 #include "matcher/events/feeds.h"
+#include "net/tls/tls_server.h"
 
 #define LOCK_FILE_NAME "matcher.lock"
+#define KEY_FILE_NAME "matcher.key"
 
 struct matcher {
     int data_fd;
     int lock_fd;
+    struct tls_server *tls;
     struct blobs *blobs;
     struct driver *driver;
     struct links *links;
@@ -33,7 +36,8 @@ static void on_loaded(struct core *core, void *context)
 {
     const struct matcher *matcher = context;
     struct error err;
-    if (!tokens_bootstrap(core, matcher->data_fd, ADMIN_TOKEN_FILE_NAME, &err))
+    if (!tokens_bootstrap(core, matcher->data_fd, ADMIN_TOKEN_FILE_NAME,
+                          tls_server_pin(matcher->tls), &err))
         log_error("make the admin token: %s", err.message);
     if (matcher->feeds != NULL)
         feeds_loaded(matcher->feeds);
@@ -85,6 +89,12 @@ static bool open_data(struct matcher *matcher, uv_loop_t *loop,
     if (data_path == NULL)
         return error_errno(err, "find the data folder %s", options->data_dir);
 
+    struct tls_server_options tls = {matcher->data_fd, KEY_FILE_NAME, options->tls_certificate_path,
+                                     options->tls_key_path};
+    matcher->tls = tls_server_new(&tls, err);
+    if (matcher->tls == NULL)
+        return false;
+
     auto_free char *blobs_path = string_format("%s/blobs", data_path);
     matcher->blobs = blobs_new(blobs_path, err);
     if (matcher->blobs == NULL)
@@ -107,6 +117,7 @@ static void matcher_free(struct matcher *matcher)
     }
     if (matcher->blobs != NULL)
         blobs_free(matcher->blobs);
+    tls_server_free(matcher->tls);
     fd_close(&matcher->lock_fd);
     fd_close(&matcher->data_fd);
     free(matcher);
@@ -118,6 +129,12 @@ static void on_request(struct http_request *request, void *context)
     api_serve(matcher->api, request);
 }
 
+static struct cipher *open_cipher(void *context)
+{
+    const struct matcher *matcher = context;
+    return tls_server_open(matcher->tls);
+}
+
 struct matcher *matcher_new(uv_loop_t *loop, const struct matcher_options *options,
                             struct error *err)
 {
@@ -125,8 +142,9 @@ struct matcher *matcher_new(uv_loop_t *loop, const struct matcher_options *optio
     *matcher = (struct matcher){.data_fd = -1, .lock_fd = -1};
 
     /* Listening comes first, so that a port that is taken leaves no new store behind. */
-    matcher->server =
-        http_server_new(loop, &(struct http_options){.handler = on_request, .context = matcher});
+    struct http_options http = {
+        .handler = on_request, .open_cipher = open_cipher, .context = matcher};
+    matcher->server = http_server_new(loop, &http);
     if (!http_server_listen(matcher->server, options->listen, err) ||
         !open_data(matcher, loop, options, err)) {
         http_server_close(matcher->server);
@@ -148,6 +166,7 @@ struct matcher *matcher_new(uv_loop_t *loop, const struct matcher_options *optio
         .fetcher = matcher->fetcher,
         .key_sets = matcher->key_sets,
         .rulings = &matcher->rulings,
+        .pin = tls_server_pin(matcher->tls),
         .trusted_proxies = options->trusted_proxies,
         .own_cluster_token = options->own_cluster_token,
     });

@@ -3,3 +3,4 @@ lodge_library(net SOURCES
     request_parser.c resolver.c sha1.c socket.c stream.c subnets.c url.c websocket_frame.c
     websocket_handshake.c worker.c
     LINKS lodge_base llhttp)
+add_subdirectory(tls)

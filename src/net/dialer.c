@@ -104,17 +104,21 @@ static void fail_attempt(struct dialer *dialer, const struct error *cause)
     go_down(dialer, 0, &why);
 }
 
-static void fail_address(struct dialer *dialer, int failure)
+static void fail_address_with(struct dialer *dialer, const struct error *why)
 {
     hang_up(dialer);
-    if (++dialer->address_index < dialer->addresses.count) {
+    if (++dialer->address_index < dialer->addresses.count && why->number != EKEYREJECTED)
         try_address(dialer);
-        return;
-    }
+    else
+        fail_attempt(dialer, why);
+}
+
+static void fail_address(struct dialer *dialer, int failure)
+{
     struct error why;
     error_write(&why, "%s", strerror(failure));
     why.number = failure;
-    fail_attempt(dialer, &why);
+    fail_address_with(dialer, &why);
 }
 
 static void on_link_message(struct link *link, const char *text, size_t length, void *context)
@@ -144,12 +148,13 @@ static void on_handshake_change(void *context)
 {
     struct dialer *dialer = context;
     const struct stream_state *state = stream_state(dialer->stream);
+    struct error why;
     if (state->failure != 0 && state->input_length == 0) {
-        fail_address(dialer, state->failure);
+        stream_explain(dialer->stream, &why);
+        fail_address_with(dialer, &why);
         return;
     }
 
-    struct error why;
     struct handshake_reply reply =
         handshake_read_reply(&dialer->key, state->input, state->input_length,
                              state->input_has_ended || state->failure != 0, &why);
@@ -198,6 +203,11 @@ static void try_address(struct dialer *dialer)
     struct stream_owner owner = {on_handshake_change, on_handshake_timeout, dialer};
     dialer->stream = stream_new(dialer->pause.loop, fd, owner);
     stream_set_timer(dialer->stream, HANDSHAKE_TIMEOUT_MS);
+    struct cipher *cipher = options->open_cipher == NULL
+                                ? NULL
+                                : options->open_cipher(endpoint_of(dialer), options->context);
+    if (cipher != NULL)
+        stream_encrypt(dialer->stream, cipher);
     stream_send(dialer->stream, &(struct iovec){request.data, request.length}, 1);
 }
 

@@ -7,6 +7,7 @@
 #include <uv.h>
 
 #include "base/error.h"
+#include "net/cipher.h"
 #include "net/url.h"
 
 struct dialer;
@@ -26,6 +27,8 @@ struct dialer_options {
      * starts again from the shortest only after a link that lasted. */
     int64_t max_pause_ms;
 
+    /* May be NULL, or return NULL, for plain text. */
+    struct cipher *(*open_cipher)(const struct endpoint *endpoint, void *context);
     void (*on_open)(void *context);
     void (*on_message)(const char *text, size_t length, void *context);
     /* An attempt failed, or the link closed. `status` is that of an HTTP refusal, whose message

@@ -131,6 +131,8 @@ static void tell_sent(struct http_request *request)
 static enum connection_wait wait_of(const struct http_connection *connection)
 {
     const struct http_request *request = connection->request;
+    if (connection->request_count == 0 && !connection->is_closing)
+        return WAIT_FOR_HEAD;
     if (state_of(connection)->queued_bytes > 0)
         return WAIT_FOR_PROGRESS;
     if (request != NULL) {
@@ -139,9 +141,7 @@ static enum connection_wait wait_of(const struct http_connection *connection)
     }
     if (connection->is_closing)
         return WAIT_FOR_CLOSE;
-    bool is_first = connection->request_count == 0;
-    return is_first || connection->parser.part == REQUEST_IN_HEAD ? WAIT_FOR_HEAD
-                                                                  : WAIT_FOR_REQUEST;
+    return connection->parser.part == REQUEST_IN_HEAD ? WAIT_FOR_HEAD : WAIT_FOR_REQUEST;
 }
 
 static void update_timer(struct http_connection *connection)
@@ -209,6 +209,8 @@ void http_connection_open(struct http_server *server, int fd, const struct peer 
     connection->peer = *peer;
     connection->stream =
         stream_new(server->loop, fd, (struct stream_owner){take_turn, on_timeout, connection});
+    stream_offer_encryption(connection->stream, server->options.open_cipher,
+                            server->options.context);
     server->references++;
     move_to(connection, &server->unowned);
     update_timer(connection);

@@ -103,6 +103,11 @@ const char *http_peer_address(const struct http_request *request)
     return request->connection->peer.address;
 }
 
+bool http_is_encrypted(const struct http_request *request)
+{
+    return stream_state(request->connection->stream)->is_encrypted;
+}
+
 pid_t http_peer_pid(const struct http_request *request)
 {
     return request->connection->peer.pid;

@@ -14,6 +14,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "net/cipher.h"
 
 struct http_server;
 struct http_request;
@@ -26,6 +27,9 @@ struct http_options {
     size_t max_connections;  /* 0: as many as the descriptor limit safely allows */
     int64_t head_timeout_ms; /* for a whole request head; 0: the default */
     int64_t idle_timeout_ms; /* between requests, and for a body or reply that stalls; 0: default */
+    /* If set, TLS is served too, on the same port. Its handshake counts as part of the first head.
+     */
+    cipher_opener *open_cipher;
 };
 
 struct http_server *http_server_new(uv_loop_t *loop, const struct http_options *options);
@@ -56,6 +60,7 @@ void http_header_join(struct buffer *out, const struct http_request *request, co
 const char *http_bearer_token(const struct http_request *request);
 /* "203.0.113.7" or "2001:db8::1"; "" on a Unix socket. */
 const char *http_peer_address(const struct http_request *request);
+bool http_is_encrypted(const struct http_request *request);
 /* The process at the other end of a Unix socket; else 0. */
 pid_t http_peer_pid(const struct http_request *request);
 

@@ -9,16 +9,29 @@
 
 #include "base/file.h"
 
+enum {
+    TLS_HANDSHAKE_BYTE = 22,
+};
+
 struct stream {
     struct stream_state state;
     struct stream_owner owner;
     struct buffer kept_input;
-    struct buffer output; /* its last `state.queued_bytes` are still to be sent */
+    struct buffer output; /* as it goes on the wire */
+    size_t unsent_bytes;  /* at the end of `output` */
+
+    struct cipher *cipher;
+    struct buffer unencrypted; /* output that has yet to pass through the cipher */
+    struct error *cipher_failure;
+    cipher_opener *open_cipher; /* until the first byte has come */
+    void *open_context;
+
     int fd;
     int watched_events;
     int write_failure;
     int open_handles;
     bool is_ending;
+    bool has_ended_cipher;
     bool has_ended;
     uv_poll_t poll;
     uv_idle_t wake;
@@ -41,17 +54,25 @@ static void watch(struct stream *stream)
     int events = wants_input(stream)            ? UV_READABLE
                  : stream->state.peer_has_ended ? UV_PRIORITIZED
                                                 : UV_DISCONNECT;
-    if (stream->state.queued_bytes > 0)
+    if (stream->unsent_bytes > 0)
         events |= UV_WRITABLE;
     if (events != stream->watched_events)
         uv_poll_start(&stream->poll, events, on_poll);
     stream->watched_events = events;
 }
 
-static void drop_output(struct stream *stream)
+static void set_unsent(struct stream *stream, size_t unsent_bytes)
 {
-    buffer_fini(&stream->output);
-    stream->state.queued_bytes = 0;
+    stream->unsent_bytes = unsent_bytes;
+    stream->state.queued_bytes = unsent_bytes + stream->unencrypted.length;
+    if (unsent_bytes == 0)
+        buffer_fini(&stream->output);
+}
+
+/* Queues what has been appended to `output` since it had that length. */
+static void count_output(struct stream *stream, size_t old_length)
+{
+    set_unsent(stream, stream->unsent_bytes + stream->output.length - old_length);
 }
 
 static void on_handle_closed(uv_handle_t *handle)
@@ -61,6 +82,7 @@ static void on_handle_closed(uv_handle_t *handle)
         return;
     buffer_fini(&stream->kept_input);
     buffer_fini(&stream->output);
+    free(stream->cipher_failure);
     free(stream);
 }
 
@@ -72,7 +94,11 @@ static void close_socket(struct stream *stream, int failure)
     /* Now, since libuv forgets events by descriptor number, which may soon be another's. */
     uv_close((uv_handle_t *)&stream->poll, on_handle_closed);
     fd_close(&stream->fd);
-    drop_output(stream);
+    struct cipher *cipher = take_pointer(&stream->cipher);
+    if (cipher != NULL)
+        cipher->type->free(cipher);
+    buffer_fini(&stream->unencrypted);
+    set_unsent(stream, 0);
 }
 
 /* Returns how many bytes are dealt with: sent, or dropped since they never can be. */
@@ -96,47 +122,119 @@ static size_t transmit(struct stream *stream, const struct iovec *parts, size_t 
     return SIZE_MAX;
 }
 
+static void send_output(struct stream *stream)
+{
+    size_t unsent_bytes = stream->unsent_bytes;
+    if (unsent_bytes > 0) {
+        struct iovec rest = {stream->output.data + stream->output.length - unsent_bytes,
+                             unsent_bytes};
+        size_t sent_bytes = transmit(stream, &rest, 1);
+        unsent_bytes -= MIN(sent_bytes, unsent_bytes);
+    }
+    set_unsent(stream, unsent_bytes);
+    if (unsent_bytes < stream->output.length / 2)
+        buffer_consume(&stream->output, stream->output.length - unsent_bytes);
+}
+
+static void fail_cipher(struct stream *stream, const struct error *why)
+{
+    stream->cipher_failure = memory_new(sizeof(*why));
+    *stream->cipher_failure = *why;
+    send_output(stream); /* the alert that tells the peer why */
+    stream_break(stream, why->number);
+}
+
+static void encrypt_output(struct stream *stream)
+{
+    struct cipher *cipher = stream->cipher;
+    auto_buffer struct buffer plain = stream->unencrypted;
+    stream->unencrypted = (struct buffer){0};
+
+    struct error why;
+    size_t old_length = stream->output.length;
+    bool is_sound = plain.length == 0 ||
+                    cipher->type->encrypt(cipher, plain.data, plain.length, &stream->output, &why);
+    if (is_sound && stream->is_ending && !stream->has_ended_cipher) {
+        cipher->type->end(cipher, &stream->output);
+        stream->has_ended_cipher = true;
+    }
+    count_output(stream, old_length);
+    if (!is_sound)
+        fail_cipher(stream, &why);
+}
+
 static void flush(struct stream *stream)
 {
-    size_t queued_bytes = stream->state.queued_bytes;
-    if (queued_bytes > 0) {
-        struct iovec rest = {stream->output.data + stream->output.length - queued_bytes,
-                             queued_bytes};
-        size_t sent_bytes = transmit(stream, &rest, 1);
-        queued_bytes -= MIN(sent_bytes, queued_bytes);
-        stream->state.queued_bytes = queued_bytes;
-    }
-
-    if (queued_bytes == 0)
-        drop_output(stream);
-    else if (queued_bytes < stream->output.length / 2)
-        buffer_consume(&stream->output, stream->output.length - queued_bytes);
-
-    if (queued_bytes == 0 && stream->is_ending && !stream->has_ended && stream->fd >= 0) {
+    if (stream->cipher != NULL && stream->cipher->is_ready)
+        encrypt_output(stream);
+    send_output(stream);
+    if (stream->state.queued_bytes == 0 && stream->is_ending && !stream->has_ended &&
+        stream->fd >= 0) {
         shutdown(stream->fd, SHUT_WR);
         stream->has_ended = true;
     }
 }
 
-/* Input is lent to the owner straight from `space`, unless older input must come before it. */
-static void receive(struct stream *stream, char *space, size_t space_bytes)
+static void end_input(struct stream *stream)
+{
+    stream->state.peer_has_ended = stream->state.input_has_ended = true;
+    if (stream->write_failure != 0)
+        close_socket(stream, stream->write_failure);
+}
+
+static void decrypt_input(struct stream *stream, const char *bytes, size_t length)
+{
+    struct cipher *cipher = stream->cipher;
+    struct error why;
+    size_t old_length = stream->output.length;
+    bool is_sound =
+        cipher->type->decrypt(cipher, bytes, length, &stream->kept_input, &stream->output, &why);
+    count_output(stream, old_length);
+    stream->state.input = buffer_text(&stream->kept_input);
+    stream->state.input_length = stream->kept_input.length;
+    if (!is_sound) {
+        fail_cipher(stream, &why);
+        return;
+    }
+    if (cipher->peer_has_ended)
+        end_input(stream);
+    flush(stream);
+}
+
+/* Input is lent to the owner straight from `bytes`, unless older input must come before it. */
+static void lend_input(struct stream *stream, const char *bytes, size_t length)
 {
     struct stream_state *state = &stream->state;
+    if (state->input_length > 0)
+        buffer_append(&stream->kept_input, bytes, length);
+    state->input = state->input_length > 0 ? stream->kept_input.data : bytes;
+    state->input_length += length;
+}
+
+static void take_cipher(struct stream *stream, struct cipher *cipher)
+{
+    stream->cipher = cipher;
+    stream->state.is_encrypted = true;
+}
+
+static void receive(struct stream *stream, char *space, size_t space_bytes)
+{
     ssize_t count = recv(stream->fd, space, space_bytes, 0);
-    if (count < 0) {
-        if (errno != EAGAIN && errno != EINTR)
-            close_socket(stream, errno);
-    } else if (count == 0) {
-        state->peer_has_ended = state->input_has_ended = true;
-        if (stream->write_failure != 0)
-            close_socket(stream, stream->write_failure);
-    } else {
-        if (state->input_length > 0)
-            buffer_append(&stream->kept_input, space, (size_t)count);
-        state->input = state->input_length > 0 ? stream->kept_input.data : space;
-        state->input_length += (size_t)count;
-        state->received_bytes += (size_t)count;
-    }
+    if (count == 0)
+        end_input(stream);
+    else if (count < 0 && errno != EAGAIN && errno != EINTR)
+        close_socket(stream, errno);
+    if (count <= 0)
+        return;
+
+    stream->state.received_bytes += (size_t)count;
+    cipher_opener *open = take_pointer(&stream->open_cipher);
+    if (open != NULL && *space == TLS_HANDSHAKE_BYTE)
+        take_cipher(stream, open(stream->open_context));
+    if (stream->cipher != NULL)
+        decrypt_input(stream, space, (size_t)count);
+    else
+        lend_input(stream, space, (size_t)count);
 }
 
 static void keep_unconsumed_input(struct stream *stream)
@@ -174,7 +272,7 @@ static void on_poll(uv_poll_t *poll, int status, int events)
         flush(stream);
     if (events & UV_DISCONNECT)
         stream->state.peer_has_ended = true;
-    if (events & UV_READABLE)
+    if ((events & UV_READABLE) && stream->fd >= 0)
         receive(stream, space, sizeof(space));
     if (events & UV_PRIORITIZED)
         close_socket(stream, ECONNRESET);
@@ -209,6 +307,19 @@ struct stream *stream_new(uv_loop_t *loop, int fd, struct stream_owner owner)
     return stream;
 }
 
+void stream_encrypt(struct stream *stream, struct cipher *cipher)
+{
+    take_cipher(stream, cipher);
+    decrypt_input(stream, "", 0); /* which makes a client say hello */
+    stream_wake(stream);
+}
+
+void stream_offer_encryption(struct stream *stream, cipher_opener *open, void *context)
+{
+    stream->open_cipher = open;
+    stream->open_context = context;
+}
+
 void stream_hand_over(struct stream *stream, struct stream_owner owner)
 {
     stream->owner = owner;
@@ -228,6 +339,16 @@ const struct stream_state *stream_state(const struct stream *stream)
     return &stream->state;
 }
 
+void stream_explain(const struct stream *stream, struct error *why)
+{
+    if (stream->cipher_failure != NULL) {
+        *why = *stream->cipher_failure;
+        return;
+    }
+    error_write(why, "%s", strerror(stream->state.failure));
+    why->number = stream->state.failure;
+}
+
 void stream_consume(struct stream *stream, size_t length)
 {
     assert(length <= stream->state.input_length);
@@ -237,7 +358,8 @@ void stream_consume(struct stream *stream, size_t length)
 
 void stream_send(struct stream *stream, const struct iovec *parts, size_t count)
 {
-    size_t sent_bytes = stream->state.queued_bytes == 0 ? transmit(stream, parts, count) : 0;
+    bool is_idle = stream->state.queued_bytes == 0;
+    size_t sent_bytes = is_idle && stream->cipher == NULL ? transmit(stream, parts, count) : 0;
     for (size_t i = 0; i < count; i++) {
         size_t skipped = MIN(sent_bytes, parts[i].iov_len);
         size_t length = parts[i].iov_len - skipped;
@@ -245,12 +367,16 @@ void stream_send(struct stream *stream, const struct iovec *parts, size_t count)
         if (length > 0)
             memcpy(stream_queue(stream, length), (char *)parts[i].iov_base + skipped, length);
     }
+    if (is_idle && stream->cipher != NULL)
+        flush(stream);
 }
 
 char *stream_queue(struct stream *stream, size_t length)
 {
-    char *space = buffer_reserve(&stream->output, length);
-    buffer_advance(&stream->output, length);
+    struct buffer *queue = stream->cipher == NULL ? &stream->output : &stream->unencrypted;
+    char *space = buffer_reserve(queue, length);
+    buffer_advance(queue, length);
+    stream->unsent_bytes += stream->cipher == NULL ? length : 0;
     stream->state.queued_bytes += length;
     stream_wake(stream);
     return space;
@@ -260,6 +386,9 @@ void stream_end(struct stream *stream)
 {
     stream->is_ending = true;
     flush(stream);
+    /* A cipher's last word may be all that the socket did not take. */
+    if (stream->cipher != NULL)
+        stream_wake(stream);
 }
 
 void stream_break(struct stream *stream, int failure)

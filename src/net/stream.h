@@ -1,5 +1,5 @@
 /* A connected socket on the loop, with a queue each way and a timer. HTTP and links see nothing of
- * the socket but this, so it is where TLS belongs.
+ * the socket but this, and nothing of TLS.
  *
  * The owner is told only that something changed, then looks at the stream and does what it can.
  * It is never told from inside a function of this file. Empty queues hold no memory.
@@ -13,6 +13,7 @@
 #include <uv.h>
 
 #include "base/buffer.h"
+#include "net/cipher.h"
 
 struct stream;
 
@@ -36,11 +37,16 @@ struct stream_state {
     uint64_t sent_bytes;
     bool peer_has_ended; /* it will send no more, though some may still be on its way in */
     bool input_has_ended;
+    bool is_encrypted;
     int failure; /* the errno that broke the stream and closed its socket, or 0 */
 };
 
 /* Takes the socket, which may still be connecting. */
 struct stream *stream_new(uv_loop_t *loop, int fd, struct stream_owner owner);
+/* For a new stream. Takes a client's cipher, which holds back all output until it is ready. */
+void stream_encrypt(struct stream *stream, struct cipher *cipher);
+/* For a new stream. Opens a server's cipher if the peer's first byte is that of a TLS handshake. */
+void stream_offer_encryption(struct stream *stream, cipher_opener *open, void *context);
 /* The new owner's on_change runs soon, for the input that the old one left. */
 void stream_hand_over(struct stream *stream, struct stream_owner owner);
 /* Drops what is queued, and frees. No callback runs after it. */
@@ -48,6 +54,8 @@ void stream_close(struct stream *stream);
 
 /* The pointer lasts as long as the stream. */
 const struct stream_state *stream_state(const struct stream *stream);
+/* Puts `failure` in words. */
+void stream_explain(const struct stream *stream, struct error *why);
 void stream_consume(struct stream *stream, size_t length);
 
 /* Writes at once, in one call, and queues what the socket does not take. The owner bounds the

@@ -10,6 +10,7 @@
 
 enum {
     HTTP_PORT = 80,
+    HTTPS_PORT = 443,
 };
 
 static bool is_unreserved(char character)
@@ -62,17 +63,18 @@ bool endpoint_parse(struct endpoint *endpoint, const char *text, struct error *e
 
 bool endpoint_from_url(struct endpoint *endpoint, const char *url, struct error *err)
 {
-    static const char scheme[] = "http://";
-
+    bool is_https = strncasecmp(url, "https://", strlen("https://")) == 0;
+    const char *scheme = is_https ? "https://" : "http://";
     bool has_scheme = strstr(url, "://") != NULL;
     if (has_scheme && strncasecmp(url, scheme, strlen(scheme)) != 0)
-        return error_set(err, "`%s` has a scheme that is not supported; use http://", url);
+        return error_set(err, "`%s` has a scheme that is not supported; use http:// or https://",
+                         url);
 
     auto_free char *server = string_copy(has_scheme ? url + strlen(scheme) : url);
     if (text_ends_with(server, "/"))
         server[strlen(server) - 1] = '\0';
 
-    *endpoint = (struct endpoint){.port = HTTP_PORT};
+    *endpoint = (struct endpoint){.port = is_https ? HTTPS_PORT : HTTP_PORT, .is_https = is_https};
     const char *rest = read_host(endpoint, server);
     if (rest == NULL || endpoint->host[0] == '\0' || (*rest != ':' && *rest != '\0') ||
         strchr(rest, '/') != NULL)

@@ -15,11 +15,12 @@ enum {
 struct endpoint {
     char host[HOST_BYTES]; /* a name or an address, without brackets; "" for every address */
     uint16_t port;
+    bool is_https; /* it came from such a URL */
 };
 
 /* "host:port", "[::1]:port", ":port" or "port". */
 bool endpoint_parse(struct endpoint *endpoint, const char *text, struct error *err);
-/* The server of "http://host[:port][/]"; the scheme may be left out. Other schemes are refused. */
+/* The server of "http[s]://host[:port][/]"; the scheme may be left out. Others are refused. */
 bool endpoint_from_url(struct endpoint *endpoint, const char *url, struct error *err);
 /* Appends "host:port", with brackets around an IPv6 address. */
 void endpoint_append(struct buffer *out, const char *host, uint16_t port);

@@ -19,7 +19,6 @@ static bool read_matchers(struct cluster_options *options, struct invocation *in
         struct endpoint endpoint;
         if (!endpoint_from_url(&endpoint, url, err))
             return error_wrap(err, "--matcher");
-        address_warn_if_exposed(&endpoint);
         urls[options->matcher_url_count++] = url;
     }
     options->matcher_urls = urls;
@@ -73,6 +72,8 @@ static enum outcome run(struct invocation *invocation, struct error *err)
     options.token = token_file_read(arena, token_path, err);
     if (options.token == NULL)
         return OUTCOME_FAILED;
+    for (size_t i = 0; i < options.matcher_url_count; i++)
+        address_warn_if_exposed(options.matcher_urls[i], options.token);
     const char *own_folder =
         arena_format(arena, "/clusters/%s", options.name == NULL ? options.region : options.name);
     options.data_dir = data_flag_prepare(invocation, own_folder, err);

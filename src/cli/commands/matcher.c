@@ -28,7 +28,6 @@ static enum outcome run(struct invocation *invocation, struct error *err)
     if (options.data_dir == NULL || !service_init(&service, err))
         return OUTCOME_FAILED;
 
-    address_warn_if_exposed(&listen);
     service.matcher = matcher_new(&service.loop, &options, err);
     if (service.matcher == NULL)
         service_fail(err, &service);

@@ -75,6 +75,18 @@ static void choose_public_host(struct up *up)
                   up->cluster.public_host);
 }
 
+static void hide_tls_key(struct up *up)
+{
+    if (up->matcher.tls_key_path == NULL)
+        return;
+    size_t count = up->cluster.hidden_path_count++;
+    const char **paths = arena_array(up->arena, const char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        paths[i] = up->cluster.hidden_paths[i];
+    paths[count] = up->matcher.tls_key_path;
+    up->cluster.hidden_paths = paths;
+}
+
 static bool start_parts(struct up *up, struct error *err)
 {
     struct service *service = &up->service;
@@ -122,7 +134,7 @@ static enum outcome run(struct invocation *invocation, struct error *err)
         !service_init(&up.service, err))
         return OUTCOME_FAILED;
 
-    address_warn_if_exposed(&up.listen);
+    hide_tls_key(&up);
     choose_public_host(&up);
     if (!start_parts(&up, err))
         service_fail(err, &up.service);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "matcher/api/caller.h"
 #include "matcher/api/limits.h"
+#include "matcher/api/plain_text.h"
 #include "matcher/api/routes.h"
 #include "matcher/auth/player_token.h"
 #include "matcher/core/token.h"
@@ -47,6 +48,7 @@ static struct identity identify(struct call *call, const char *presented)
     call->caller.actor = arena_format(&call->arena, "token:%s", token->row.id.text);
     call->caller.app = arena_string(&call->arena, token->row.app);
     call->caller.scope = scope_names[token->row.scope];
+    plain_text_notice(call);
     return (struct identity){1U << token->row.scope};
 }
 

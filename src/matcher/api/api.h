@@ -22,6 +22,7 @@ struct api_parts {
     struct key_sets *key_sets;
     struct rulings *rulings;
     struct subnets trusted_proxies;
+    const char *pin;               /* of the matcher's own key */
     const char *own_cluster_token; /* see matcher_options */
 };
 

@@ -25,6 +25,7 @@ struct api {
     struct token_hash own_cluster_hash;
     struct watches *watches;
     struct limiter limiter;
+    bool has_warned_of_plain_text;
 
     size_t call_count;
     void (*on_idle)(void *context);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "matcher/api/input.h"
 #include "matcher/api/page.h"
+#include "matcher/api/plain_text.h"
 #include "matcher/api/routes.h"
 #include "matcher/api/views.h"
 #include "model/names.h"
@@ -29,6 +30,8 @@ void system_show_openapi(struct call *call)
 
 void system_accept_link(struct call *call)
 {
+    if (!plain_text_admit_link(call))
+        return;
     links_accept(call->api->parts.links, call->request, call->caller.is_own_cluster);
     call_free(call);
 }
@@ -86,7 +89,7 @@ void system_create_token(struct call *call)
         return;
     }
 
-    struct token_text text = token_text_random();
+    struct token_text text = token_text_random(call->api->parts.pin);
     const struct token *token =
         core_create_token(call_core(call), clock_now(), token_hash_of(text.text).text, scope, app,
                           call->caller.actor);

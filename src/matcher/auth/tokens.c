@@ -6,10 +6,10 @@
 #include "base/file.h"
 #include "base/text.h"
 
-struct token_text token_text_random(void)
+struct token_text token_text_random(const char *pin)
 {
     struct token_text token;
-    snprintf(token.text, sizeof(token.text), TOKEN_PREFIX "%s", secret_random().text);
+    snprintf(token.text, sizeof(token.text), TOKEN_PREFIX "%s.%s", secret_random().text, pin);
     return token;
 }
 
@@ -17,19 +17,21 @@ struct token_hash token_hash_of(const char *token)
 {
     struct token_hash hash;
     unsigned char bytes[sizeof(hash.text) / 2];
-    crypto_generichash(bytes, sizeof(bytes), (const unsigned char *)token, strlen(token), NULL, 0);
+    size_t length = token_pin(token) == NULL ? strlen(token) : strcspn(token, ".");
+    crypto_generichash(bytes, sizeof(bytes), (const unsigned char *)token, length, NULL, 0);
     hex_encode(hash.text, bytes, sizeof(bytes));
     return hash;
 }
 
 /* The file comes first: if we die before the commit, the next start finds no token and repeats
  * this, whereas a token that is committed but not written down would lock everyone out. */
-bool tokens_bootstrap(struct core *core, int data_fd, const char *file_name, struct error *err)
+bool tokens_bootstrap(struct core *core, int data_fd, const char *file_name, const char *pin,
+                      struct error *err)
 {
     if (table_count(&core->tokens) > 0)
         return true;
 
-    struct token_text token = token_text_random();
+    struct token_text token = token_text_random(pin);
     auto_free char *line = string_format("%s\n", token.text);
     if (!file_replace(data_fd, file_name, line, strlen(line), 0600, SURVIVES_POWER_CUT, err))
         return false;

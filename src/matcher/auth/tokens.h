@@ -2,21 +2,22 @@
 #pragma once
 
 #include "matcher/core/core.h"
-
-#define TOKEN_PREFIX "lodge_"
+#include "model/token_pin.h"
+#include "net/tls/pin.h"
 
 struct token_text {
-    char text[sizeof(TOKEN_PREFIX) + SECRET_LENGTH];
+    char text[sizeof(TOKEN_PREFIX) + SECRET_LENGTH + sizeof(struct pin)];
 };
 
 struct token_hash {
     char text[2 * 32 + 1];
 };
 
-/* The prefix lets secret scanners, and people, recognise one. */
-struct token_text token_text_random(void);
-/* A token has 200 random bits, so a plain hash protects it as well as a slow one would. */
+struct token_text token_text_random(const char *pin);
+/* A token has 200 random bits, so a plain hash protects it as well as a slow one would. Its
+ * pin is left out. */
 struct token_hash token_hash_of(const char *token);
 
 /* For a store without tokens: makes the first admin token, and writes it to `file_name`. */
-bool tokens_bootstrap(struct core *core, int data_fd, const char *file_name, struct error *err);
+bool tokens_bootstrap(struct core *core, int data_fd, const char *file_name, const char *pin,
+                      struct error *err);

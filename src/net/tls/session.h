@@ -1,0 +1,16 @@
+/* One TLS connection, of either side, as a stream's cipher. */
+#pragma once
+
+#include <openssl/ssl.h>
+
+#include "net/cipher.h"
+
+/* Applies what both sides insist on. */
+void session_configure(SSL_CTX *context);
+
+/* Takes `ssl`. If a handshake fails and `refusal` holds a message by then, that is the reason. It
+ * may be NULL. */
+struct cipher *session_new(SSL *ssl, const struct error *refusal);
+
+/* Why the last call into OpenSSL failed. */
+const char *openssl_reason(void);
