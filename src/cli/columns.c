@@ -85,7 +85,7 @@ static const char *cell_text(struct arena *arena, const struct column *column, c
 {
     auto_buffer struct buffer raw = {0};
     auto_buffer struct buffer harmless = {0};
-    const json_t *value = json_object_get(item, column->key);
+    const json_t *value = column->key == NULL ? item : json_object_get(item, column->key);
     if (value != NULL && !json_is_null(value))
         (column->write == NULL ? cell_plain : column->write)(&raw, value);
     terminal_append(&harmless, raw.data, raw.length, "");

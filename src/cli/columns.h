@@ -9,7 +9,7 @@
 /* A table of columns ends with a zeroed row. */
 struct column {
     const char *title;
-    const char *key;
+    const char *key; /* NULL: the whole item */
     /* Appends the text for a member that is not null. NULL: cell_plain. */
     void (*write)(struct buffer *cell, const json_t *value);
 };

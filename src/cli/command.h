@@ -43,7 +43,7 @@ struct given_flag {
 };
 
 enum {
-    OPERANDS_MAX = 2,
+    OPERANDS_MAX = 3,
 };
 
 /* A command line that fits its command's table. */

@@ -12,15 +12,17 @@
 
 static const struct flag no_flags[] = {{0}};
 static const struct command edge_command = {"edge", {0}, "Relay players' traffic", no_flags};
-static const struct command drain_command = {"drain", {"CLUSTER"}, "Empty a cluster", no_flags};
 
 static const struct command *const commands[] = {
-    &up_command,          &init_command,          &check_command,        &deploy_command,
-    &rollback_command,    &apps_command,          &releases_command,     &regions_command,
-    &servers_command,     &rooms_command,         &room_create_command,  &room_show_command,
-    &room_end_command,    &logs_command,          &token_create_command, &secret_set_command,
-    &secret_list_command, &secret_delete_command, &secret_hook_command,  &matcher_command,
-    &cluster_command,     &edge_command,          &drain_command,        NULL,
+    &up_command,          &init_command,        &check_command,
+    &deploy_command,      &rollback_command,    &promote_command,
+    &tag_command,         &scale_command,       &apps_command,
+    &releases_command,    &regions_command,     &servers_command,
+    &rooms_command,       &room_create_command, &room_show_command,
+    &room_end_command,    &logs_command,        &token_create_command,
+    &secret_set_command,  &secret_list_command, &secret_delete_command,
+    &secret_hook_command, &matcher_command,     &cluster_command,
+    &edge_command,        &drain_command,       NULL,
 };
 
 static bool check_built(const struct invocation *invocation, struct error *err)

@@ -41,7 +41,7 @@ bool remote_call(struct remote *remote, const char *method, const char *path, co
 /* A GET that rides out a restart of the matcher. */
 bool remote_poll(struct remote *remote, const char *path, struct error *err);
 
-/* With --json, prints the latest answer and returns true. */
+/* With --json, prints the latest answer, or {} for one without a body, and returns true. */
 bool remote_print_json(const struct remote *remote);
 /* Shows the end of a game's log, unless it is empty. */
 void remote_show_log(const char *log);
@@ -51,7 +51,8 @@ enum outcome remote_fail(const struct remote *remote);
 struct listing {
     const char *path; /* within the app, if the command has an APP */
     const struct column *columns;
-    const char *when_empty; /* what a person is told in place of an empty table */
+    const char *when_empty;                  /* what a person is told in place of an empty table */
+    void (*print_more)(const json_t *items); /* under the table; may be NULL */
 };
 
 /* The whole of a command that prints a list: it follows every page. */

@@ -8,8 +8,44 @@
 #include "cli/commands/commands.h"
 #include "cli/progress.h"
 #include "cli/project.h"
+#include "cli/releases.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
+
+enum {
+    CANARY_MAX_PERCENT = 90,
+    /* How often a person may hear what a release is waiting for. */
+    NEWS_INTERVAL_MS = 5 * SECOND_MS,
+};
+
+static bool write_canary(struct buffer *query, const char *text, struct error *err)
+{
+    auto_free char *digits = string_copy_bytes(text, strlen(text) - text_ends_with(text, "%"));
+    uint64_t percent;
+    if (!number_parse(digits, CANARY_MAX_PERCENT, &percent) || percent == 0)
+        return error_set(err, "--canary takes a whole percentage from 1 to %d, not `%s`",
+                         CANARY_MAX_PERCENT, text);
+    buffer_format(query, "&canary=%" PRIu64, percent);
+    return true;
+}
+
+/* Each of the terms starts with "&". */
+static bool write_rollout(struct buffer *query, const struct invocation *invocation,
+                          struct error *err)
+{
+    const char *tag = flag_text(invocation, "tag");
+    const char *canary = flag_text(invocation, "canary");
+    if (tag != NULL) {
+        if (!release_tag_check(tag, err))
+            return false;
+        buffer_format(query, "&tag=%s", tag);
+    }
+    if (!flag_is_given(invocation, "no-live"))
+        return canary == NULL || write_canary(query, canary, err);
+    buffer_append_text(query, "&live=false");
+    return canary == NULL ||
+           error_set(err, "--canary cannot go with --no-live, as a canary takes live rooms");
+}
 
 static bool upload(struct remote *remote, const struct project *project,
                    struct upload_result *build, struct error *err)
@@ -30,9 +66,21 @@ static bool has_state(const struct remote *remote, const char *state)
     return text_equal(json_get_string(remote->body, "state", NULL), state);
 }
 
+static void say_what_is_awaited(const json_t *release)
+{
+    int64_t number = json_get_int(release, "number", 0);
+    auto_buffer struct buffer clusters = {0};
+    cell_plain(&clusters, json_object_get(release, "waiting_for"));
+    if (clusters.length > 0)
+        terminal_say(stderr, "Release %" PRId64 " is still being fetched by %s...", number,
+                     clusters.data);
+    else
+        terminal_say(stderr, "Still waiting for release %" PRId64 " to be ready...", number);
+}
+
 /* Leaves the release in remote->body, no longer proving. */
 static bool prove(struct remote *remote, const struct project *project, const char *build,
-                  struct error *err)
+                  const char *rollout, struct error *err)
 {
     auto_buffer struct buffer body = {0};
     json_open_object(&body, NULL);
@@ -43,18 +91,18 @@ static bool prove(struct remote *remote, const struct project *project, const ch
 
     const char *app = project->manifest->app;
     const char *releases = remote_app_path(remote, app, "/releases");
-    int wait_seconds = REMOTE_WAIT_MS / SECOND_MS;
+    int wait_seconds = (remote->prints_json ? REMOTE_WAIT_MS : NEWS_INTERVAL_MS) / SECOND_MS;
     terminal_say(stderr, "Starting a trial server of %s...", app);
     if (!remote_call(remote, "POST",
-                     arena_format(remote->arena, "%s?wait=%d", releases, wait_seconds), body.data,
-                     err))
+                     arena_format(remote->arena, "%s?wait=%d%s", releases, wait_seconds, rollout),
+                     body.data, err))
         return false;
 
     int64_t number = json_get_int(remote->body, "number", 0);
     const char *path =
         arena_format(remote->arena, "%s/%" PRId64 "?wait=%d", releases, number, wait_seconds);
     while (has_state(remote, "proving")) {
-        terminal_say(stderr, "Still waiting for release %" PRId64 " to be ready...", number);
+        say_what_is_awaited(remote->body);
         if (!remote_poll(remote, path, err))
             return error_wrap(err, "release %" PRId64 " may yet go live (see `lodge releases %s`)",
                               number, app);
@@ -80,8 +128,34 @@ static void print_new_warnings(const json_t *release, const struct manifest *man
     }
 }
 
+static void print_outcome(const struct remote *remote, const struct invocation *invocation,
+                          const char *app)
+{
+    int64_t number = json_get_int(remote->body, "number", 0);
+    const char *tag = flag_text(invocation, "tag");
+    const char *release = arena_format(remote->arena, "Release %" PRId64 " of %s%s%s%s", number,
+                                       app, tag ? " (tagged " : "", tag ? tag : "", tag ? ")" : "");
+    if (has_state(remote, "live"))
+        terminal_say(stdout, "%s is live. Make a room: lodge room create %s", release, app);
+    else if (has_state(remote, "canary"))
+        terminal_say(stdout,
+                     "%s is a canary, with %" PRId64 "%% of new rooms. `lodge promote %s` makes it "
+                                                     "live, and `lodge rollback %s` withdraws it.",
+                     release, json_get_int(remote->body, "canary_share", 0), app, app);
+    else if (flag_is_given(invocation, "no-live"))
+        terminal_say(stdout,
+                     "%s started, and is not live. `lodge promote %s %" PRId64 "` makes it so.",
+                     release, app, number);
+    else
+        terminal_say(stdout, "%s started, but another has since gone live.", release);
+}
+
 static enum outcome run(struct invocation *invocation, struct error *err)
 {
+    auto_buffer struct buffer rollout = {0};
+    if (!write_rollout(&rollout, invocation, err))
+        return OUTCOME_WRONG_USAGE;
+
     auto_project struct project project = {0};
     auto_remote struct remote remote = {0};
     struct upload_result build;
@@ -89,30 +163,26 @@ static enum outcome run(struct invocation *invocation, struct error *err)
         !remote_open(&remote, invocation, err))
         return OUTCOME_FAILED;
     /* Packing may take minutes, so learn of a wrong address or token first. */
-    if (!remote_call(&remote, "GET", "/v1/regions?limit=1", NULL, err) &&
-        remote.reply.status != 403)
+    if (!remote_call(&remote, "GET", "/v1/apps?limit=1", NULL, err) && remote.reply.status != 403)
         return remote_fail(&remote);
     if (!upload(&remote, &project, &build, err))
         return OUTCOME_FAILED;
-    if (!prove(&remote, &project, build.build, err))
+    if (!prove(&remote, &project, build.build, buffer_text(&rollout), err))
         return remote_fail(&remote);
 
     print_new_warnings(remote.body, project.manifest);
-    if (remote_print_json(&remote))
-        return OUTCOME_DONE;
-    const char *app = project.manifest->app;
-    int64_t number = json_get_int(remote.body, "number", 0);
-    if (has_state(&remote, "live"))
-        terminal_say(stdout, "Release %" PRId64 " of %s is live. Make a room: lodge room create %s",
-                     number, app, app);
-    else
-        terminal_say(stdout, "Release %" PRId64 " of %s started, but another has since gone live.",
-                     number, app);
+    if (!remote_print_json(&remote))
+        print_outcome(&remote, invocation, project.manifest->app);
     return OUTCOME_DONE;
 }
 
-const struct command deploy_command = {"deploy",
-                                       {"[DIR]"},
-                                       "Upload a game, prove that it starts, and make it live",
-                                       json_only_flags,
-                                       run};
+static const struct flag flags[] = {
+    {"tag", "TAG", "name the release, or move that tag to it"},
+    {"no-live", NULL, "prove it, but leave the live release as it is"},
+    {"canary", "PERCENT", "give it this share of new rooms, beside the live release"},
+    JSON_FLAG,
+    {0},
+};
+
+const struct command deploy_command = {
+    "deploy", {"[DIR]"}, "Upload a game, prove that it starts, and make it live", flags, run};

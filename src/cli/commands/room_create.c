@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/commands/commands.h"
+#include "cli/releases.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
 #include "model/manifest/encoding.h"
@@ -45,13 +46,26 @@ static void put_config(struct buffer *body, const char *config)
     json_put_string(body, "config", config);
 }
 
+static bool put_release(struct buffer *body, const char *word, struct error *err)
+{
+    int64_t number;
+    if (word == NULL)
+        return true;
+    if (!release_word_is_number(word)) {
+        json_put_string(body, "release", word);
+        return release_tag_check(word, err);
+    }
+    if (!release_number_parse(word, &number, err))
+        return false;
+    json_put_int(body, "release", number);
+    return true;
+}
+
 static bool write_body(struct buffer *body, const struct invocation *invocation, struct error *err)
 {
     const char *name = invocation->operands[1];
-    int64_t release = 0;
     int64_t max_players = 0;
     if ((name != NULL && !room_name_check(name, err)) ||
-        !flag_number(invocation, "release", &release, err) ||
         !flag_number(invocation, "max-players", &max_players, err))
         return false;
 
@@ -62,15 +76,14 @@ static bool write_body(struct buffer *body, const struct invocation *invocation,
         json_put_string(body, "region", flag_text(invocation, "region"));
     if (flag_is_given(invocation, "profile"))
         json_put_string(body, "profile", flag_text(invocation, "profile"));
-    if (release != 0)
-        json_put_int(body, "release", release);
     if (max_players != 0)
         json_put_int(body, "max_players", max_players);
     if (flag_is_given(invocation, "public"))
         json_put_bool(body, "public", true);
     if (flag_is_given(invocation, "config"))
         put_config(body, flag_text(invocation, "config"));
-    if (!put_labels(body, invocation, err))
+    if (!put_release(body, flag_text(invocation, "release"), err) ||
+        !put_labels(body, invocation, err))
         return false;
     json_close_object(body);
     return true;
@@ -171,7 +184,7 @@ static enum outcome run(struct invocation *invocation, struct error *err)
 static const struct flag flags[] = {
     {"region", "NAME", "where to run it"},
     {"profile", "NAME", "which of the manifest's profiles to run"},
-    {"release", "N", "which release to run (default: the live one)"},
+    {"release", "N|TAG", "which release to run (default: the live one)"},
     {"config", "TEXT", "JSON or plain text for the game"},
     {"label", "KEY=VALUE", "a label for the room", .rule = FLAG_REPEATS},
     {"public", NULL, "mark the room as public"},

@@ -1,6 +1,12 @@
 #include "cli/commands/commands.h"
 #include "cli/remote.h"
 
+static void cell_placement(struct buffer *cell, const json_t *placement)
+{
+    buffer_format(cell, "%s: %s", json_get_string(placement, "by", ""),
+                  json_get_string(placement, "message", ""));
+}
+
 static const struct column columns[] = {
     {"Room", "name"},
     {"State", "state"},
@@ -14,6 +20,8 @@ static const struct column columns[] = {
     {"Release", "release"},
     {"Profile", "profile"},
     {"Region", "region"},
+    {"Placement", "placement", cell_placement},
+    {"Always on", "always_on"},
     {"Server", "server"},
     {"Id", "id"},
     {"Created", "created_at", cell_time},

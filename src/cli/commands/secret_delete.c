@@ -15,9 +15,7 @@ static enum outcome run(struct invocation *invocation, struct error *err)
     if (!remote_open(&remote, invocation, err) ||
         !remote_call(&remote, "DELETE", remote_app_path(&remote, app, rest), NULL, err))
         return remote_fail(&remote);
-    if (remote.prints_json)
-        puts("{}");
-    else
+    if (!remote_print_json(&remote))
         terminal_say(stdout, "The app %s has no secret %s now.", app, name);
     return OUTCOME_DONE;
 }

@@ -97,9 +97,7 @@ static enum outcome run(struct invocation *invocation, struct error *err)
     const char *rest = arena_format(&invocation->arena, "/secrets/%s", name);
     if (!remote_call(&remote, "PUT", remote_app_path(&remote, app, rest), body.data, err))
         return remote_fail(&remote);
-    if (remote.prints_json)
-        puts("{}");
-    else
+    if (!remote_print_json(&remote))
         terminal_say(stdout, "The secret is set; the manifest of %s can name it as ${secret.%s}.",
                      app, name);
     return OUTCOME_DONE;

@@ -18,10 +18,11 @@ enum {
 
 /* The default ones first. */
 static const char *const event_types[] = {
-    "room.active",    "room.ended",    "player.joined",   "player.left",    "room.created",
-    "room.started",   "room.requeued", "release.created", "release.live",   "release.failed",
-    "server.created", "server.ready",  "server.draining", "server.adopted", "server.gone",
-    "token.created",  "secret.set",    "secret.deleted",
+    "room.active",    "room.ended",      "player.joined",   "player.left",      "room.created",
+    "room.started",   "room.requeued",   "release.created", "release.live",     "release.failed",
+    "release.canary", "release.failing", "release.tagged",  "release.untagged", "scale.changed",
+    "server.created", "server.ready",    "server.draining", "server.adopted",   "server.gone",
+    "token.created",  "secret.set",      "secret.deleted",
 };
 
 static bool is_on_this_machine(const char *host)
