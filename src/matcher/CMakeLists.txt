@@ -10,6 +10,7 @@ lodge_library(matcher SOURCES
     api/system.c api/views.c api/watch.c auth/identity.c auth/jwt.c auth/jwt_key.c auth/key_sets.c
     auth/limiter.c auth/player_token.c auth/rulings.c auth/steam.c auth/tokens.c driver.c
     events/feeds.c events/webhook.c links.c matcher.c
+    api/regions.c api/rollouts.c api/scaling.c
     LINKS lodge_transfer lodge_blobs lodge_store lodge_core lodge_client lodge_net
         PkgConfig::libcrypto)
 lodge_embed(lodge_matcher openapi_json ${PROJECT_SOURCE_DIR}/docs/openapi.json)

@@ -124,6 +124,8 @@ static void on_message(struct link *link, const char *text, size_t length, void 
         greet(peer, core, &message.hello);
     } else if (message.type == MESSAGE_OBSERVED) {
         core_observe(core, clock_now(), peer->number, &message.observed);
+    } else if (message.type == MESSAGE_STATUS) {
+        core_hear_status(core, clock_now(), peer->number, &message.status);
     } else if (message.type == MESSAGE_LOG_PIECE) {
         answer_log_call(peer, &message.log_piece);
     }

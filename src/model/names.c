@@ -22,6 +22,14 @@ bool name_check(const char *kind, const char *name, struct error *err)
     return true;
 }
 
+bool tag_name_check(const char *tag, struct error *err)
+{
+    return name_check("tag", tag, err) &&
+           (tag[strspn(tag, "0123456789")] != '\0' ||
+            error_set(err, "the tag `%s` would be taken for a release's number; try `v%s`", tag,
+                      tag));
+}
+
 bool free_name_check(const char *what, const char *name, size_t max_characters, struct error *err)
 {
     if (*name == '\0')

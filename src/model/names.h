@@ -22,6 +22,9 @@ enum {
  * digits, "-", "_" and ".", starting with a letter or digit. Such a name is safe in a path. */
 bool name_check(const char *kind, const char *name, struct error *err);
 
+/* The same, and not all digits, which would be a release's number. */
+bool tag_name_check(const char *tag, struct error *err);
+
 /* For text in any script, without control characters. `what` starts the error: "the group". */
 bool free_name_check(const char *what, const char *name, size_t max_characters, struct error *err);
 bool player_check(const char *player, struct error *err);

@@ -34,6 +34,7 @@ static void write_room(struct buffer *out, const struct observed_room *room)
         json_put_int(out, "joined", (int64_t)member->joined);
         if (member->left != 0)
             json_put_int(out, "left", (int64_t)member->left);
+        json_put_int(out, "ticket_expires_at_s", member->ticket_expires_at_s);
         if (member->holds_seat)
             json_put_bool(out, "hold", true);
         json_close_object(out);
@@ -81,6 +82,7 @@ static bool read_members(struct observed_room *room, struct arena *arena, const 
             .player = arena_string(arena, json_get_string(item, "player", "")),
             .joined = json_get_count(item, "joined"),
             .left = json_get_count(item, "left"),
+            .ticket_expires_at_s = (int64_t)json_get_count(item, "ticket_expires_at_s"),
             .holds_seat = json_get_bool(item, "hold"),
         };
         if (!player_check(members[i].player, err))

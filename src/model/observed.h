@@ -27,7 +27,9 @@ struct member {
     const char *player;
     uint64_t joined; /* the number of their latest join */
     uint64_t left;   /* of their leave after it; 0 while they are in */
-    bool holds_seat; /* they dropped, and the game expects them back */
+    int64_t
+        ticket_expires_at_s; /* of the last one that they used; 0 if the game checked it itself */
+    bool holds_seat;         /* they dropped, and the game expects them back */
 };
 
 /* A room that the game has been given: the rooms file holds it. */

@@ -23,7 +23,7 @@ struct build_status {
 
 /* From the cluster, in answer to each plan and on each change. */
 struct status {
-    uint64_t revision;
+    uint64_t revision; /* of the plan that it answers */
     /* Those of the plan that it has, or has failed to fetch. */
     const struct build_status *builds;
     size_t build_count;

@@ -3,6 +3,12 @@
 #include "matcher/core/room.h"
 #include "world.h"
 
+static const char *const builds[] = {
+    "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
+    "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb",
+    "cccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc",
+};
+
 const char *callers_pick_app(struct world *world)
 {
     return world_chance(world, 60) ? "arena" : "kart";
@@ -30,8 +36,15 @@ void callers_deploy(struct world *world)
     struct error err;
     struct manifest *manifest = manifest_parse("lodge.yaml", source, strlen(source), &err);
     expect(world, manifest != NULL, "%s", err.message);
-    core_deploy_take(world->core, world->now, manifest,
-                     "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef", "test");
+    struct deploy deploy = {
+        .build = builds[world_random(world, ARRAY_LENGTH(builds))],
+        .goal = world_chance(world, 75)   ? GOAL_LIVE
+                : world_chance(world, 70) ? GOAL_CANARY
+                                          : GOAL_STAGED,
+        .canary_share = 50,
+    };
+    struct denial denial;
+    core_deploy_take(world->core, world->now, manifest, &deploy, "test", &denial);
 }
 
 void callers_roll_back(struct world *world)

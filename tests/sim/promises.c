@@ -285,7 +285,8 @@ static void check_seats(struct world *world, const struct room *room, struct roo
     for (int player = 0; player < PLAYER_COUNT; player++) {
         if (room->row.state != ROOM_ACTIVE)
             history->ticket_until_ms[player] = 0;
-        if (history->ticket_until_ms[player] <= world->now.wall_ms || history->has_left_game[player])
+        if (history->ticket_until_ms[player] <= world->now.wall_ms ||
+            history->has_left_game[player])
             continue;
         ticket_count++;
         expect(world, seat_find(room, player_names[player]) != NULL,
@@ -348,7 +349,7 @@ static size_t wanted_warm_count(const struct core *core)
     size_t count = 0;
     table_each (const struct app, app, &core->apps, by_name) {
         for (size_t i = 0; app->live != NULL && i < app->live->manifest->profile_count; i++)
-            count += app->live->manifest->profiles[i].warm;
+            count += app->live->manifest->profiles[i].warm_rules.everywhere.amount;
     }
     return count;
 }
@@ -372,7 +373,7 @@ void promises_check_nothing_left(struct world *world)
         const struct cluster *cluster = cluster_find(core, machine->name);
         expect(world,
                cluster->servers.count == machine->processes.count &&
-                   cluster->used_port_count == machine->processes.count,
+                   cluster->used.port_count == machine->processes.count,
                "promise 6: %s has %zu processes for %zu servers", machine->name,
                machine->processes.count, cluster->servers.count);
         list_each (const struct process, process, &machine->processes, node) {

@@ -67,6 +67,8 @@ bool access_check(struct call *call)
         return true;
 
     const char *presented = http_bearer_token(call->request);
+    if (presented == NULL && route->is_token_optional)
+        return true;
     struct identity identity = presented == NULL ? (struct identity){0} : identify(call, presented);
     if (presented == NULL)
         call_fail(call, 401, "unauthorized", "send a token, as `Authorization: Bearer TOKEN`");

@@ -1,4 +1,4 @@
-/* The routes that deploy, list and roll back releases. */
+/* The routes that deploy and show releases. */
 #include <strings.h>
 
 #include "base/text.h"
@@ -11,10 +11,15 @@
 #include "matcher/core/app.h"
 #include "model/names.h"
 
-struct deploy {
+enum {
+    /* The live release must keep enough rooms to be compared with. */
+    CANARY_MAX_SHARE = 90,
+};
+
+struct deploying {
     uv_work_t work;
     int64_t wait_ms;
-    const char *build;
+    struct deploy deploy;
     bool has_build;
 };
 
@@ -39,7 +44,7 @@ static bool is_settled(const void *row)
 
 static void answer(struct call *call, const struct release_row *row, int status, uint64_t batch)
 {
-    view_release(&call->reply, row, find_release(call, row->number)->manifest, DETAIL_FULL);
+    view_release(&call->reply, row, call_core(call), DETAIL_FULL);
     call_reply_after(call, status, batch);
 }
 
@@ -59,8 +64,8 @@ static void answer_deployed(struct call *call, const void *any_row, uint64_t bat
         call_fail_ended(call, &row->failure, row->log_tail, batch);
 }
 
-static void deploy(struct call *call, const char *build, const char *file_name, const char *source,
-                   size_t length)
+static void begin(struct call *call, const char *build, const char *file_name, const char *source,
+                  size_t length)
 {
     static const struct await_type deployed = {ROW_RELEASE, find_record, is_settled,
                                                answer_deployed};
@@ -78,10 +83,15 @@ static void deploy(struct call *call, const char *build, const char *file_name, 
         return;
     }
 
-    const struct deploy *state = call->state;
-    const struct release *release =
-        core_deploy_take(call_core(call), clock_now(), manifest, build, call->caller.actor);
-    call_await(call, &deployed, &release->record, state->wait_ms);
+    struct deploying *state = call->state;
+    state->deploy.build = build;
+    struct denial denial;
+    const struct release *release = core_deploy_take(call_core(call), clock_now(), manifest,
+                                                     &state->deploy, call->caller.actor, &denial);
+    if (release == NULL)
+        call_deny(call, &denial);
+    else
+        call_await(call, &deployed, &release->record, state->wait_ms);
 }
 
 static void on_imported(struct http_request *request, const struct imported_build *imported,
@@ -91,47 +101,49 @@ static void on_imported(struct http_request *request, const struct imported_buil
     if (request == NULL)
         call_free(call);
     else if (call_resume(call))
-        deploy(call, imported->build, imported->manifest_name, imported->manifest,
-               imported->manifest_length);
+        begin(call, imported->build, imported->manifest_name, imported->manifest,
+              imported->manifest_length);
 }
 
 static void check_build(uv_work_t *work)
 {
     const struct call *call = work->data;
-    struct deploy *state = call->state;
-    state->has_build = blobs_has_build(call->api->parts.blobs, state->build);
+    struct deploying *state = call->state;
+    state->has_build = blobs_has_build(call->api->parts.blobs, state->deploy.build);
 }
 
 static void on_build_checked(uv_work_t *work, int status)
 {
     struct call *call = work->data;
-    const struct deploy *state = call->state;
+    const struct deploying *state = call->state;
     const char *source = json_get_string(call->body, "manifest", "");
     if (!state->has_build)
-        call_fail(call, 404, "build_not_found", "the build %s has not been uploaded", state->build);
+        call_fail(call, 404, "build_not_found", "the build %s has not been uploaded",
+                  state->deploy.build);
     else if (call_resume(call))
-        deploy(call, state->build, json_get_string(call->body, "manifest_name", "lodge.yaml"),
-               source, strlen(source));
+        begin(call, state->deploy.build, json_get_string(call->body, "manifest_name", "lodge.yaml"),
+              source, strlen(source));
 }
 
-static bool read_uploaded(struct deploy *state, const json_t *body, struct error *err)
+static bool read_uploaded(struct deploying *state, const json_t *body, struct error *err)
 {
     static const char *const keys[] = {"build", "manifest", "manifest_name", NULL};
 
     const char *source = NULL;
     const char *file_name = NULL;
-    if (!input_check_keys(body, keys, err) || !input_string(body, "build", &state->build, err) ||
+    if (!input_check_keys(body, keys, err) ||
+        !input_string(body, "build", &state->deploy.build, err) ||
         !input_string(body, "manifest", &source, err) ||
         !input_string(body, "manifest_name", &file_name, err))
         return false;
-    if (state->build == NULL || source == NULL)
+    if (state->deploy.build == NULL || source == NULL)
         return error_set(err, "send a zip or tar, or JSON with a build's id and its manifest");
-    return build_id_is_valid(state->build) || error_set(err, "build is not a build's id");
+    return build_id_is_valid(state->deploy.build) || error_set(err, "build is not a build's id");
 }
 
 static void deploy_uploaded(struct call *call)
 {
-    struct deploy *state = call->state;
+    struct deploying *state = call->state;
     struct error err;
     if (!read_uploaded(state, call->body, &err)) {
         call_fail_invalid(call, &err);
@@ -141,14 +153,33 @@ static void deploy_uploaded(struct call *call)
     uv_queue_work(call->api->parts.loop, &state->work, check_build, on_build_checked);
 }
 
+static bool read_goal(struct deploy *deploy, struct call *call, struct error *err)
+{
+    const char *share_text = http_query(call->request, "canary");
+    uint64_t share = 0;
+    bool goes_live = true;
+    deploy->tag = http_query(call->request, "tag");
+    if (!input_flag(call, "live", &goes_live, err) ||
+        (deploy->tag != NULL && !tag_name_check(deploy->tag, err)))
+        return false;
+    if (share_text != NULL && (!number_parse(share_text, CANARY_MAX_SHARE, &share) || share == 0))
+        return error_set(err, "canary must be a percentage from 1 to %d", CANARY_MAX_SHARE);
+
+    deploy->canary_share = (uint32_t)share;
+    deploy->goal = share != 0 ? GOAL_CANARY : goes_live ? GOAL_LIVE : GOAL_STAGED;
+    return share == 0 || goes_live ||
+           error_set(err, "a canary takes live rooms: leave out live=false");
+}
+
 void releases_deploy(struct call *call)
 {
-    struct deploy *state = call->state = arena_new(&call->arena, sizeof(*state));
+    struct deploying *state = call->state = arena_new(&call->arena, sizeof(*state));
     state->wait_ms = WAIT_MAX_MS;
     const char *type = http_header(call->request, "Content-Type") ?: "";
     struct error err;
 
-    if (!name_check("app", call->app, &err) || !input_wait(call, &state->wait_ms, &err))
+    if (!name_check("app", call->app, &err) || !input_wait(call, &state->wait_ms, &err) ||
+        !read_goal(&state->deploy, call, &err))
         call_fail_invalid(call, &err);
     else if (strncasecmp(type, JSON_TYPE, strlen(JSON_TYPE)) == 0)
         input_read_body(call, deploy_uploaded);
@@ -167,7 +198,7 @@ void releases_list(struct call *call)
         page.cursor == 0 ? app->release_count : MIN(page.cursor - 1, app->release_count);
     for (; number > 0 && page_admit(&page, number); number--) {
         const struct release *release = app->releases[number - 1];
-        view_release(page.out, &release->row, release->manifest, DETAIL_LISTED);
+        view_release(page.out, &release->row, call_core(call), DETAIL_LISTED);
     }
     page_end(&page);
     call_reply_after_all(call, 200);
@@ -192,20 +223,4 @@ void releases_show(struct call *call)
         call_fail_invalid(call, &err);
     else
         call_await(call, &shown, &release->record, wait_ms);
-}
-
-void releases_roll_back(struct call *call)
-{
-    uint32_t number = 0;
-    struct denial denial;
-    if (!input_count(call->body, "release", INT32_MAX, &number, &denial.err)) {
-        call_fail_invalid(call, &denial.err);
-        return;
-    }
-    const struct release *release = core_roll_back(call_core(call), clock_now(), call->app, number,
-                                                   call->caller.actor, &denial);
-    if (release == NULL)
-        call_deny(call, &denial);
-    else
-        answer_shown(call, &release->row, release->record.batch);
 }

@@ -27,6 +27,7 @@ struct listing {
     const char *region;
     const char *profile;
     const char *group;
+    const char *always_on;
     uint64_t release;
     const char *label_parameters[LABELS_MAX];
     const char *label_values[LABELS_MAX];
@@ -65,6 +66,7 @@ static bool read_filters(struct listing *listing, struct call *call, struct erro
     listing->region = parameter(call, "region");
     listing->profile = parameter(call, "profile");
     listing->group = parameter(call, "group");
+    listing->always_on = parameter(call, "always_on");
 
     if (!input_flag(call, "public", &listing->only_public, err) ||
         !input_flag(call, "joinable", &listing->only_joinable, err))
@@ -81,6 +83,11 @@ static bool is_joinable(const struct room_row *row)
            row->seats_taken < (row->max_players ?: ROOM_MAX_SEATS);
 }
 
+static bool is_in_group(const struct room_row *row, enum room_kind kind, const char *group)
+{
+    return group == NULL || (row->kind == kind && text_equal(row->group, group));
+}
+
 static bool is_listed(const struct listing *listing, const struct room_row *row)
 {
     if (row->is_gathering ||
@@ -89,7 +96,8 @@ static bool is_listed(const struct listing *listing, const struct room_row *row)
         (listing->only_joinable && !is_joinable(row)) ||
         (listing->region != NULL && !text_equal(listing->region, row->region)) ||
         (listing->profile != NULL && !text_equal(listing->profile, row->profile)) ||
-        (listing->group != NULL && !text_equal(listing->group, row->group)) ||
+        !is_in_group(row, ROOM_QUICKMATCH, listing->group) ||
+        !is_in_group(row, ROOM_ALWAYS_ON, listing->always_on) ||
         (listing->release != 0 && listing->release != row->release))
         return false;
     for (size_t i = 0; i < listing->label_count; i++) {
@@ -126,9 +134,15 @@ static void list_history(struct call *call, const struct batch *rows)
 
 static void list_live(struct call *call, const struct app *app, struct listing *listing)
 {
-    const struct list *list = listing->only_public ? &app->public_rooms : &app->rooms;
-    size_t offset =
-        listing->only_public ? offsetof(struct room, in_public) : offsetof(struct room, in_app);
+    const struct list *list = &app->rooms;
+    size_t offset = offsetof(struct room, in_app);
+    if (listing->always_on != NULL) {
+        list = &app->always_on_rooms;
+        offset = offsetof(struct room, in_always_on);
+    } else if (listing->only_public) {
+        list = &app->public_rooms;
+        offset = offsetof(struct room, in_public);
+    }
 
     /* The cursor's room may have been archived since; then the search starts from the oldest. */
     const struct room *last = room_find_by_key(call_core(call), listing->page.cursor);
@@ -173,4 +187,16 @@ void rooms_list(struct call *call)
         call_query(call, &query, list_history);
     else
         list_live(call, app, listing);
+}
+
+void rooms_list_always_on(struct call *call, const struct app *app, const char *region)
+{
+    struct listing listing = {
+        .detail = call->caller.player != NULL ? DETAIL_LISTED_FOR_PLAYER : DETAIL_LISTED,
+        .state = ROOM_ACTIVE,
+        .region = region,
+        .always_on = call->subject,
+    };
+    if (page_begin(&listing.page, call))
+        list_live(call, app, &listing);
 }

@@ -1,5 +1,6 @@
 #include "matcher/api/room_options.h"
 
+#include "base/units.h"
 #include "matcher/api/input.h"
 #include "matcher/api/latencies.h"
 #include "matcher/core/seat.h"
@@ -23,27 +24,35 @@ static bool read_region_list(struct room_options *options, struct arena *arena, 
     return true;
 }
 
-/* What the caller names outranks what its players measured. */
 static bool read_regions(struct room_options *options, struct call *call, struct error *err)
 {
     const char *region = NULL;
     const json_t *list = input_member(call->body, "regions");
     json_t *latencies = input_member(call->body, "latencies");
     if (!input_string(call->body, "region", &region, err) ||
-        (latencies != NULL && !latencies_rank(options, &call->arena, latencies, err)))
+        !input_count(call->body, "max_latency", MINUTE_MS, &options->max_latency_ms, err) ||
+        (latencies != NULL && !latencies_read(options, &call->arena, latencies, err)))
         return false;
-    if (region != NULL && list != NULL)
-        return error_set(err, "give region or regions, not both");
+    if (region == NULL)
+        return list == NULL || read_region_list(options, &call->arena, list, err);
 
-    if (region != NULL) {
-        options->regions = arena_copy(&call->arena, &region, sizeof(region));
-        options->region_count = 1;
-    } else if (list == NULL || (json_is_array(list) && json_array_size(list) == 0)) {
-        return true;
-    } else if (!read_region_list(options, &call->arena, list, err)) {
-        return false;
-    }
-    options->regions_are_hints = false;
+    options->regions = arena_copy(&call->arena, &region, sizeof(region));
+    options->region_count = 1;
+    return list == NULL || error_set(err, "give region or regions, not both");
+}
+
+/* A number, also in a string; or a tag. */
+static bool read_release(struct room_options *options, const json_t *body, struct error *err)
+{
+    const char *text = json_string_value(input_member(body, "release"));
+    uint64_t number;
+    if (text == NULL)
+        return input_count(body, "release", INT32_MAX, &options->release, err) ||
+               error_set(err, "release must be a whole number, or a tag in quotes such as \"1.4\"");
+    if (number_parse(text, INT32_MAX, &number) && number > 0)
+        options->release = (uint32_t)number;
+    else
+        options->tag = text;
     return true;
 }
 
@@ -59,7 +68,7 @@ bool room_options_read(struct room_options *options, struct call *call, struct e
 {
     const json_t *body = call->body;
     *options = (struct room_options){0};
-    return input_count(body, "release", INT32_MAX, &options->release, err) &&
+    return read_release(options, body, err) &&
            input_string(body, "profile", &options->profile, err) &&
            input_bool(body, "public", &options->is_public, err) &&
            input_count(body, "max_players", ROOM_MAX_SEATS, &options->max_players, err) &&

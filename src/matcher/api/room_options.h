@@ -3,9 +3,9 @@
 
 #include "matcher/api/call.h"
 
-#define ROOM_OPTION_KEYS                                                                  \
-    "region", "regions", "latencies", "release", "profile", "config", "labels", "public", \
-        "max_players", "context"
+#define ROOM_OPTION_KEYS                                                                       \
+    "region", "regions", "latencies", "max_latency", "release", "profile", "config", "labels", \
+        "public", "max_players", "context"
 
 enum {
     ROOM_MAX_REGIONS = 256,

@@ -23,6 +23,7 @@ struct route {
     const char *const *body_keys;
     /* It reaches every app, so a token that is tied to one cannot use it. */
     bool spans_apps;
+    bool is_token_optional; /* it shows less without one */
 };
 
 extern const struct route routes[];
@@ -40,11 +41,18 @@ call_handler login_serve;
 /* logs.c, log_archive.c */
 call_handler logs_show, logs_hand_in;
 /* releases.c */
-call_handler releases_deploy, releases_list, releases_show, releases_roll_back;
+call_handler releases_deploy, releases_list, releases_show;
+/* regions.c */
+call_handler regions_list, regions_drain_cluster, regions_undrain_cluster;
+/* rollouts.c */
+call_handler rollouts_roll_back, rollouts_promote, rollouts_tag, rollouts_untag;
+/* scaling.c */
+call_handler scaling_show, scaling_set, scaling_list_always_on, scaling_pick_always_on;
 /* rooms.c, room_list.c */
 call_handler rooms_open, rooms_show, rooms_show_by_code, rooms_end, rooms_list;
+/* The active rooms of the set in the path. `region` may be NULL. */
+void rooms_list_always_on(struct call *call, const struct app *app, const char *region);
 /* secrets.c */
 call_handler secrets_list, secrets_set, secrets_delete, secrets_show_hook_secret;
 /* system.c */
-call_handler system_show_health, system_show_openapi, system_list_regions, system_create_token,
-    system_accept_link;
+call_handler system_show_health, system_show_openapi, system_create_token, system_accept_link;

@@ -3,6 +3,8 @@
 #include "base/units.h"
 #include "matcher/api/page.h"
 #include "matcher/api/routes.h"
+#include "matcher/core/app.h"
+#include "matcher/core/release.h"
 #include "matcher/core/secret.h"
 #include "matcher/events/webhook.h"
 #include "model/names.h"
@@ -68,7 +70,14 @@ void secrets_set(struct call *call)
 
 void secrets_delete(struct call *call)
 {
-    change(call, NULL);
+    const struct app *app = app_find(call_core(call), call->app);
+    const struct release *user = app == NULL ? NULL : release_find_secret_user(app, call->subject);
+    if (user != NULL)
+        call_fail(call, 409, "secret_in_use",
+                  "release %u names %s in its env, and needs it to start", user->row.number,
+                  call->subject);
+    else
+        change(call, NULL);
 }
 
 void secrets_show_hook_secret(struct call *call)

@@ -1,7 +1,6 @@
 /* The routes that concern the installation as a whole. */
 #include "base/text.h"
 #include "matcher/api/input.h"
-#include "matcher/api/page.h"
 #include "matcher/api/plain_text.h"
 #include "matcher/api/routes.h"
 #include "matcher/api/views.h"
@@ -34,34 +33,6 @@ void system_accept_link(struct call *call)
         return;
     links_accept(call->api->parts.links, call->request, call->caller.is_own_cluster);
     call_free(call);
-}
-
-static bool has_cluster(const struct region *region)
-{
-    list_each (const struct cluster, cluster, &region->clusters, in_region) {
-        if (cluster->row.lost_at_ms == 0)
-            return true;
-    }
-    return false;
-}
-
-void system_list_regions(struct call *call)
-{
-    struct page page;
-    if (!page_begin(&page, call))
-        return;
-
-    /* Regions have no rows, and are never removed, so their position serves as a key. */
-    uint64_t position = 0;
-    table_each (const struct region, region, &call_core(call)->regions, by_name) {
-        if (++position <= page.cursor || !has_cluster(region))
-            continue;
-        if (!page_admit(&page, position))
-            break;
-        view_region(page.out, region, call_detail(call));
-    }
-    page_end(&page);
-    call_reply_after_all(call, 200);
 }
 
 static bool read_token_request(const json_t *body, enum scope *scope, const char **app,

@@ -1,7 +1,10 @@
 #include "matcher/api/views.h"
 
 #include "base/json_writer.h"
+#include "matcher/core/app.h"
+#include "matcher/core/failures.h"
 #include "matcher/core/server.h"
+#include "matcher/core/trial.h"
 #include "net/url.h"
 
 static void put_id(struct buffer *out, const char *key, const struct id *id)
@@ -43,6 +46,7 @@ static void put_matchmaking(struct buffer *out, const struct room_row *room)
 {
     json_put_string(out, "group", room->kind == ROOM_QUICKMATCH ? room->group : NULL);
     json_put_string(out, "match", room->kind == ROOM_MATCH ? room->group : NULL);
+    json_put_string(out, "always_on", room->kind == ROOM_ALWAYS_ON ? room->group : NULL);
     auto_arena struct arena arena = {0};
     struct roster roster = roster_parse(&arena, room->roster);
     if (roster.count == 0)
@@ -51,9 +55,34 @@ static void put_matchmaking(struct buffer *out, const struct room_row *room)
         json_put_strings(out, "roster", roster.players, roster.count);
 }
 
+static void put_placement(struct buffer *out, const struct room_row *room, bool is_for_player)
+{
+    static const char *const reasons[][2] = {
+        [BASIS_ANY] = {"had capacity, and no region was asked for", ""},
+        [BASIS_REQUESTED] = {"was asked for", "was the next of those asked for"},
+        [BASIS_LATENCY] = {"had the lowest ping for the worst-off player",
+                           "was the next best by ping"},
+        [BASIS_LOCATION] = {"was nearest to the caller", "was the next nearest to the caller"},
+    };
+    if (room->region == NULL) {
+        json_put_null(out, "placement");
+        return;
+    }
+    bool says_why = room->passed_over != NULL && !is_for_player;
+    auto_buffer struct buffer message = {0};
+    buffer_format(&message, "%s %s%s%s", room->region,
+                  reasons[room->basis][room->passed_over != NULL], says_why ? ": " : "",
+                  says_why ? room->passed_over : "");
+    json_open_object(out, "placement");
+    json_put_string(out, "by", basis_names[room->basis]);
+    json_put_string(out, "message", message.data);
+    json_close_object(out);
+}
+
 void view_room(struct buffer *out, const char *key, const struct room_row *room, enum detail detail)
 {
     bool is_active = room->state == ROOM_ACTIVE;
+    bool is_for_player = detail == DETAIL_FOR_PLAYER || detail == DETAIL_LISTED_FOR_PLAYER;
     json_open_object(out, key);
     put_id(out, "id", &room->id);
     json_put_string(out, "name", room->name);
@@ -62,6 +91,7 @@ void view_room(struct buffer *out, const char *key, const struct room_row *room,
     json_put_int(out, "release", room->release);
     json_put_string(out, "profile", room->profile);
     json_put_string(out, "region", room->region);
+    put_placement(out, room, is_for_player);
     put_id(out, "server", &room->server);
     put_number(out, "run", room->run);
     json_put_string(out, "state", room_state_names[room->state]);
@@ -75,7 +105,7 @@ void view_room(struct buffer *out, const char *key, const struct room_row *room,
     put_addresses(out, "ports", room->host, is_active ? room->ports : (struct ports){0});
     json_put_raw(out, "edges", "[]");
     struct ending end = room->end;
-    if (detail == DETAIL_FOR_PLAYER || detail == DETAIL_LISTED_FOR_PLAYER)
+    if (is_for_player)
         end.message = PLAYER_END_MESSAGE;
     ending_write(out, "end", &end);
     json_put_time(out, "created_at", room->created_at_ms);
@@ -86,22 +116,57 @@ void view_room(struct buffer *out, const char *key, const struct room_row *room,
     json_close_object(out);
 }
 
-void view_release(struct buffer *out, const struct release_row *release,
-                  const struct manifest *manifest, enum detail detail)
+static void put_failing(struct buffer *out, const struct pool *pool)
 {
+    if (pool == NULL) {
+        json_put_null(out, "failing");
+        return;
+    }
+    json_open_object(out, "failing");
+    json_put_string(out, "region", pool->region->name);
+    json_put_string(out, "profile", pool->profile->name);
+    json_put_int(out, "count", pool->failures.count);
+    json_put_string(out, "message", pool->failures.message);
+    json_close_object(out);
+}
+
+static void put_rollout(struct buffer *out, const struct release *release, const struct core *core)
+{
+    json_open_array(out, "tags");
+    table_each (const struct tag, tag, &release->app->tags, by_name) {
+        if (tag->release == release)
+            json_put_string(out, NULL, tag->row.name);
+    }
+    json_close_array(out);
+    json_open_array(out, "waiting_for");
+    table_each (const struct cluster, cluster, &core->links, by_link) {
+        if (trial_waits_for(release, cluster))
+            json_put_string(out, NULL, cluster->row.name);
+    }
+    json_close_array(out);
+    put_failing(out, failures_find(release));
+}
+
+void view_release(struct buffer *out, const struct release_row *row, const struct core *core,
+                  enum detail detail)
+{
+    const struct release *release = app_release(app_find(core, row->app), row->number);
+    const struct manifest *manifest = release->manifest;
     json_open_object(out, NULL);
-    json_put_int(out, "number", release->number);
-    json_put_string(out, "app", release->app);
-    json_put_string(out, "build", release->build);
-    json_put_string(out, "state", release_state_names[release->state]);
-    put_number(out, "previous", release->previous);
-    json_put_time(out, "created_at", release->created_at_ms);
-    json_put_string(out, "created_by", release->created_by);
+    json_put_int(out, "number", row->number);
+    json_put_string(out, "app", row->app);
+    json_put_string(out, "build", row->build);
+    json_put_string(out, "state", release_state_names[row->state]);
+    put_number(out, "previous", row->previous);
+    put_number(out, "canary_share", row->state == RELEASE_CANARY ? row->canary_share : 0);
+    put_rollout(out, release, core);
+    json_put_time(out, "created_at", row->created_at_ms);
+    json_put_string(out, "created_by", row->created_by);
     json_put_strings(out, "warnings", manifest->warnings, manifest->warning_count);
-    ending_write(out, "failure", &release->failure);
-    json_put_string(out, "log", release->log_tail);
+    ending_write(out, "failure", &row->failure);
+    json_put_string(out, "log", row->log_tail);
     if (detail == DETAIL_FULL)
-        json_put_string(out, "manifest", release->manifest);
+        json_put_string(out, "manifest", row->manifest);
     json_close_object(out);
 }
 
@@ -148,27 +213,6 @@ void view_server(struct buffer *out, const struct server *server)
     json_put_raw(out, "labels", "{}");
     json_put_time(out, "created_at", row->created_at_ms);
     json_put_time(out, "drain_deadline", row->drain_at_ms == NEVER ? 0 : row->drain_at_ms);
-    json_close_object(out);
-}
-
-void view_region(struct buffer *out, const struct region *region, enum detail detail)
-{
-    json_open_object(out, NULL);
-    json_put_string(out, "name", region->name);
-    json_open_array(out, "clusters");
-    list_each (const struct cluster, cluster, &region->clusters, in_region) {
-        if (detail == DETAIL_FOR_PLAYER)
-            break;
-        json_open_object(out, NULL);
-        json_put_string(out, "name", cluster->row.name);
-        json_put_string(out, "provider", cluster->row.provider);
-        json_put_bool(out, "connected", cluster->link != 0);
-        json_put_int(out, "servers", (int64_t)cluster->servers.count);
-        json_put_int(out, "ports", cluster->row.port_count);
-        json_put_int(out, "ports_used", (int64_t)cluster->used_port_count);
-        json_close_object(out);
-    }
-    json_close_array(out);
     json_close_object(out);
 }
 

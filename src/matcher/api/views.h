@@ -16,9 +16,9 @@ enum detail {
 void view_address(struct buffer *out, const char *key, const char *host, const struct port *port);
 void view_room(struct buffer *out, const char *key, const struct room_row *room,
                enum detail detail);
-void view_release(struct buffer *out, const struct release_row *release,
-                  const struct manifest *manifest, enum detail detail);
+/* The row may be a committed copy; what no row holds comes from the core. */
+void view_release(struct buffer *out, const struct release_row *row, const struct core *core,
+                  enum detail detail);
 void view_app(struct buffer *out, const struct app *app);
 void view_server(struct buffer *out, const struct server *server);
-void view_region(struct buffer *out, const struct region *region, enum detail detail);
 void view_event(struct buffer *out, const struct event_row *event);

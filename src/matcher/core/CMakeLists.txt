@@ -1,5 +1,6 @@
 lodge_library(core SOURCES
-    app.c batch.c cluster.c code.c core.c demand.c effects.c history.c join.c load.c match.c
-    members.c orders.c placement.c pool.c quickmatch.c region.c release.c report.c room.c roster.c
-    rows.c run.c seat.c secret.c server.c token.c
+    always_on.c app.c batch.c canary.c cluster.c code.c core.c demand.c drain.c effects.c failures.c
+    forecast.c history.c join.c load.c match.c members.c orders.c placement.c plans.c pool.c
+    quickmatch.c ranking.c region.c release.c report.c rollout.c room.c roster.c rows.c run.c
+    scale.c seat.c secret.c secret_env.c server.c token.c trial.c
     LINKS lodge_manifest lodge_model)

@@ -90,6 +90,8 @@ void app_free(struct core *core, struct app *app)
         table_remove(&app->footprints, &footprint->by_region);
         free(footprint);
     }
+    list_remove(&app->tally.condemned);
+    free(app->tally.verdict);
     table_remove(&core->apps, &app->by_name);
     record_fini(&app->record);
     free(app->releases);

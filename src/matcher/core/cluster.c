@@ -2,11 +2,15 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "matcher/core/always_on.h"
 #include "matcher/core/effects.h"
+#include "matcher/core/placement.h"
+#include "matcher/core/plans.h"
 #include "matcher/core/pool.h"
 #include "matcher/core/region.h"
 #include "matcher/core/report.h"
 #include "matcher/core/room.h"
+#include "matcher/core/run.h"
 #include "matcher/core/server.h"
 
 struct cluster *cluster_find(const struct core *core, const char *name)
@@ -19,11 +23,50 @@ struct cluster *cluster_find_by_link(const struct core *core, uint64_t link)
     return table_find(&core->links, &link, sizeof(link), struct cluster, by_link);
 }
 
+bool cluster_is_open(const struct cluster *cluster)
+{
+    return cluster->link != 0 && !cluster->is_closing && !cluster->row.is_draining;
+}
+
+static bool has_space(struct capacity total, struct capacity used, struct capacity needs)
+{
+    return used.port_count + needs.port_count <= total.port_count &&
+           (total.cpu_millicores == 0 || needs.cpu_millicores == 0 ||
+            (uint64_t)used.cpu_millicores + needs.cpu_millicores <= total.cpu_millicores) &&
+           (total.memory_bytes == 0 || needs.memory_bytes == 0 ||
+            used.memory_bytes + needs.memory_bytes <= total.memory_bytes);
+}
+
+bool cluster_fits(const struct cluster *cluster, struct capacity needs)
+{
+    return has_space(cluster->row.capacity, cluster->used, needs);
+}
+
+bool cluster_could_fit(const struct cluster *cluster, struct capacity needs)
+{
+    return has_space(cluster->row.capacity, (struct capacity){0}, needs);
+}
+
+bool cluster_fills_before(const struct cluster *a, const struct cluster *b)
+{
+    if (a->row.priority != b->row.priority)
+        return a->row.priority > b->row.priority;
+    return a->servers.count > b->servers.count;
+}
+
+static void forget(struct core *core, struct cluster *cluster)
+{
+    always_on_review_region(core, cluster->region);
+    record_delete(core, &cluster->record);
+    cluster_free(core, cluster);
+}
+
 static void lose(struct core *core, struct cluster *cluster, const struct ending *end)
 {
     cluster->row.lost_at_ms = core->now.wall_ms;
     record_save(core, &cluster->record);
     timer_set_after(core, &cluster->silence, CLUSTER_FORGOTTEN_AFTER_MS);
+    always_on_review_region(core, cluster->region);
 
     list_each (struct server, server, &cluster->servers, in_cluster) {
         if (server->row.purpose == PURPOSE_TRIAL)
@@ -50,8 +93,7 @@ static void on_silence_over(struct core *core, struct timer *timer)
 
     list_each (struct server, server, &cluster->servers, in_cluster)
         server_finish(core, server, &end, NULL);
-    record_delete(core, &cluster->record);
-    cluster_free(core, cluster);
+    forget(core, cluster);
 }
 
 static void on_refusal_over(struct core *core, struct timer *timer)
@@ -84,6 +126,7 @@ static void unlink_cluster(struct core *core, struct cluster *cluster)
     if (cluster->link != 0)
         table_remove(&core->links, &cluster->by_link);
     cluster->link = 0;
+    list_remove(&cluster->unplanned);
 }
 
 /* The cluster that holds the first of these servers that we know, under whatever name. */
@@ -135,6 +178,20 @@ static struct refusal judge(struct core *core, const struct hello *hello)
     return (struct refusal){0};
 }
 
+static bool is_described_by(const struct cluster_row *row, const struct hello *hello)
+{
+    return text_equal(row->region, hello->region) && text_equal(row->provider, hello->provider) &&
+           id_equal(&row->instance, &hello->instance) &&
+           row->capacity.port_count == hello->port_count &&
+           row->capacity.cpu_millicores == hello->cpu_millicores &&
+           row->capacity.memory_bytes == hello->memory_bytes && row->priority == hello->priority &&
+           text_equal(row->display_name, hello->display_name) &&
+           row->location.is_known == hello->location.is_known &&
+           row->location.latitude_microdegrees == hello->location.latitude_microdegrees &&
+           row->location.longitude_microdegrees == hello->location.longitude_microdegrees &&
+           text_equal(row->ping_host, hello->ping_host) && row->ping_port == hello->ping_port;
+}
+
 /* Writes the row only if it has changed, so that a thousand clusters returning cost no commit. */
 static struct cluster *enrol(struct core *core, const struct hello *hello)
 {
@@ -145,9 +202,7 @@ static struct cluster *enrol(struct core *core, const struct hello *hello)
                                                           .region = hello->region});
 
     struct cluster_row *row = &cluster->row;
-    if (text_equal(row->region, hello->region) && text_equal(row->provider, hello->provider) &&
-        id_equal(&row->instance, &hello->instance) && row->port_count == hello->port_count &&
-        row->lost_at_ms == 0)
+    if (is_described_by(row, hello) && row->lost_at_ms == 0)
         return cluster;
 
     if (!text_equal(row->region, hello->region)) {
@@ -159,8 +214,19 @@ static struct cluster *enrol(struct core *core, const struct hello *hello)
     }
     record_set_text(&cluster->record, &row->region, hello->region);
     record_set_text(&cluster->record, &row->provider, hello->provider);
+    record_set_text(&cluster->record, &row->display_name, hello->display_name);
+    record_set_text(&cluster->record, &row->ping_host, hello->ping_host);
+    /* Another machine under an old name has neither its builds nor its drain. */
+    if (!id_equal(&row->instance, &hello->instance)) {
+        plans_forget(cluster);
+        row->is_draining = row->should_exit = false;
+    }
     row->instance = hello->instance;
-    row->port_count = hello->port_count;
+    row->capacity =
+        (struct capacity){hello->port_count, hello->cpu_millicores, hello->memory_bytes};
+    row->priority = hello->priority;
+    row->location = hello->location;
+    row->ping_port = hello->ping_port;
     row->lost_at_ms = 0;
     record_save(core, &cluster->record);
     return cluster;
@@ -178,7 +244,9 @@ void cluster_greet(struct core *core, uint64_t link, const struct hello *hello)
     struct cluster *cluster = enrol(core, hello);
     unlink_cluster(core, cluster);
     cluster->link = link;
-    cluster->is_closing = false;
+    cluster->is_closing = cluster->was_told_to_exit = false;
+    cluster->follows_plans = hello->follows_plans;
+    cluster->status_revision = 0;
     table_add(&core->links, &cluster->by_link, &cluster->link, sizeof(cluster->link));
     timer_cancel(core, &cluster->silence);
     batch_order(&core->batch, link,
@@ -187,20 +255,35 @@ void cluster_greet(struct core *core, uint64_t link, const struct hello *hello)
     report_all(core, cluster, hello->servers, hello->server_count);
     list_each (struct server, server, &cluster->servers, in_cluster)
         server_refile(core, server);
-    table_each (struct app, app, &core->apps, by_name) {
-        if (app->live != NULL)
-            pools_warm_up(core, app->live, cluster->region);
-    }
+    table_each (struct app, app, &core->apps, by_name)
+        pools_review(core, app, cluster->region);
+    always_on_review_region(core, cluster->region);
+    plan_changed(core, cluster);
     core->may_place = true;
+}
+
+/* Nobody has been given the address of a room that is starting, so it need not wait and see. */
+static void move_starting_rooms(struct core *core, struct server *server)
+{
+    list_each (struct room, room, &server->rooms, in_server) {
+        if (room->row.state == ROOM_STARTING && placement_has_elsewhere(core, room))
+            run_give_back(core, room);
+    }
 }
 
 void cluster_fall_silent(struct core *core, struct cluster *cluster)
 {
     unlink_cluster(core, cluster);
+    core->may_place = true;
+    if (cluster->was_told_to_exit && cluster->servers.count == 0) {
+        forget(core, cluster);
+        return;
+    }
     timer_set_after(core, &cluster->silence, core->lost_after_ms);
     list_each (struct server, server, &cluster->servers, in_cluster)
         server_refile(core, server);
-    core->may_place = true;
+    list_each (struct server, server, &cluster->servers, in_cluster)
+        move_starting_rooms(core, server);
 }
 
 void cluster_wind_down(struct core *core, struct cluster *cluster)
@@ -219,6 +302,7 @@ void cluster_free(struct core *core, struct cluster *cluster)
     table_remove(&core->clusters, &cluster->by_name);
     timer_cancel(core, &cluster->silence);
     timer_cancel(core, &cluster->refusal);
+    plans_forget(cluster);
     record_fini(&cluster->record);
     free(cluster);
 }

@@ -15,9 +15,18 @@ enum {
 struct cluster *cluster_find(const struct core *core, const char *name);
 struct cluster *cluster_find_by_link(const struct core *core, uint64_t link);
 
+/* In touch, and neither draining nor shutting down. */
+bool cluster_is_open(const struct cluster *cluster);
+/* Whether it has that much free; or would have, if it were empty. */
+bool cluster_fits(const struct cluster *cluster, struct capacity needs);
+bool cluster_could_fit(const struct cluster *cluster, struct capacity needs);
+/* The higher priority first; then the fuller, so that the others can empty. */
+bool cluster_fills_before(const struct cluster *a, const struct cluster *b);
+
 /* It starts out silent. */
 struct cluster *cluster_add(struct core *core, const struct cluster_row *row);
 void cluster_greet(struct core *core, uint64_t link, const struct hello *hello);
+/* Frees one that had been told to exit. */
 void cluster_fall_silent(struct core *core, struct cluster *cluster);
 void cluster_wind_down(struct core *core, struct cluster *cluster);
 /* Its servers go first. */

@@ -1,16 +1,22 @@
 #include "matcher/core/core.h"
 
+#include "matcher/core/always_on.h"
 #include "matcher/core/app.h"
+#include "matcher/core/canary.h"
 #include "matcher/core/cluster.h"
+#include "matcher/core/drain.h"
 #include "matcher/core/effects.h"
 #include "matcher/core/load.h"
 #include "matcher/core/orders.h"
 #include "matcher/core/placement.h"
+#include "matcher/core/plans.h"
 #include "matcher/core/pool.h"
 #include "matcher/core/region.h"
 #include "matcher/core/release.h"
 #include "matcher/core/report.h"
+#include "matcher/core/rollout.h"
 #include "matcher/core/room.h"
+#include "matcher/core/scale.h"
 #include "matcher/core/seat.h"
 #include "matcher/core/secret.h"
 #include "matcher/core/server.h"
@@ -19,11 +25,13 @@
 /* Ends every input. Capacity goes to trials first, then to waiting rooms, then to warm pools. */
 static void core_settle(struct core *core)
 {
+    while (core->condemned.count > 0)
+        canary_judge(core, list_first(&core->condemned, struct app, tally.condemned));
     if (core->may_place) {
         table_each (struct region, region, &core->regions, by_name)
-            region->is_short_of_ports = false;
-        list_each (struct release, release, &core->waiting_trials, waiting)
-            release_try_trial(core, release);
+            region->is_short = false;
+        list_each (struct release, release, &core->proving, proving)
+            trial_advance(core, release);
         placement_run(core);
         list_each (struct pool, pool, &core->starved, unbalanced)
             pool_changed(core, pool);
@@ -59,6 +67,11 @@ void core_free(struct core *core)
     table_each (struct cluster, cluster, &core->clusters, by_name)
         cluster_free(core, cluster);
     table_each (struct app, app, &core->apps, by_name) {
+        always_on_free_stewards(core, app);
+        list_each (struct scale, scale, &app->scales, in_app)
+            scale_free(scale);
+        table_each (struct tag, tag, &app->tags, by_name)
+            tag_free(tag);
         for (size_t i = 0; i < app->release_count; i++)
             release_free(core, app->releases[i]);
         app_free(core, app);
@@ -76,8 +89,8 @@ void core_free(struct core *core)
 
 static bool has_changes(const struct core *core)
 {
-    return core->unsaved.count > 0 || core->unsent.count > 0 || core->batch.write_count > 0 ||
-           core->batch.order_count > 0;
+    return core->unsaved.count > 0 || core->unsent.count > 0 || core->unplanned.count > 0 ||
+           core->batch.write_count > 0 || core->batch.order_count > 0;
 }
 
 uint64_t core_latest_batch(const struct core *core)
@@ -98,6 +111,7 @@ bool core_take_batch(struct core *core, struct batch *batch)
         list_remove(&server->unsent);
         order_server(core, server);
     }
+    plans_order(core);
     *batch = core->batch;
     core->batch = (struct batch){.number = batch->number + 1};
     return true;
@@ -140,11 +154,11 @@ void core_set_hook_cursor(struct core *core, const char *app_name, uint64_t even
 }
 
 const struct release *core_deploy_take(struct core *core, struct instant now,
-                                       struct manifest *manifest, const char *build,
-                                       const char *actor)
+                                       struct manifest *manifest, const struct deploy *deploy,
+                                       const char *actor, struct denial *denial)
 {
     core->now = now;
-    struct release *release = release_create_take(core, manifest, build, actor);
+    struct release *release = trial_begin_take(core, manifest, deploy, actor, denial);
     core_settle(core);
     return release;
 }
@@ -154,11 +168,69 @@ const struct release *core_roll_back(struct core *core, struct instant now, cons
 {
     core->now = now;
     struct app *app = app_require(core, app_name, denial);
-    if (app == NULL)
-        return NULL;
-    struct release *release = release_roll_back(core, app, number, actor, denial);
+    struct release *live = app == NULL ? NULL : rollout_roll_back(core, app, number, actor, denial);
     core_settle(core);
-    return release;
+    return live;
+}
+
+const struct release *core_promote(struct core *core, struct instant now, const char *app_name,
+                                   uint32_t number, const char *actor, struct denial *denial)
+{
+    core->now = now;
+    struct app *app = app_require(core, app_name, denial);
+    struct release *live = app == NULL ? NULL : rollout_promote(core, app, number, actor, denial);
+    core_settle(core);
+    return live;
+}
+
+const struct release *core_tag(struct core *core, struct instant now, const char *app_name,
+                               const char *tag, uint32_t number, const char *actor,
+                               struct denial *denial)
+{
+    core->now = now;
+    struct app *app = app_require(core, app_name, denial);
+    struct release *tagged =
+        app == NULL ? NULL : rollout_tag(core, app, tag, number, actor, denial);
+    core_settle(core);
+    return tagged;
+}
+
+bool core_untag(struct core *core, struct instant now, const char *app_name, const char *tag,
+                const char *actor, struct denial *denial)
+{
+    core->now = now;
+    struct app *app = app_require(core, app_name, denial);
+    if (app != NULL)
+        rollout_untag(core, app, tag, actor);
+    core_settle(core);
+    return app != NULL;
+}
+
+bool core_scale(struct core *core, struct instant now, const char *app_name, const char *profile,
+                const char *region, const struct warm_rule *rule, const char *actor,
+                struct denial *denial)
+{
+    core->now = now;
+    struct app *app = app_require(core, app_name, denial);
+    bool is_set = app != NULL && scale_set(core, app, profile, region, rule, actor, denial);
+    core_settle(core);
+    return is_set;
+}
+
+const struct cluster *core_drain(struct core *core, struct instant now, const char *name,
+                                 enum drain_order order, const char *actor, struct denial *denial)
+{
+    core->now = now;
+    struct cluster *cluster = cluster_find(core, name);
+    if (cluster == NULL)
+        return deny(denial, DENIED_UNKNOWN_CLUSTER,
+                    "there is no cluster named `%s`; `lodge regions` lists them", name);
+    if (order == DRAIN_UNDO)
+        drain_undo(core, cluster, actor);
+    else
+        drain_cluster(core, cluster, order == DRAIN_AND_EXIT, actor);
+    core_settle(core);
+    return cluster;
 }
 
 const struct room *core_open_room(struct core *core, struct instant now, const char *app_name,
@@ -241,6 +313,16 @@ void core_observe(struct core *core, struct instant now, uint64_t link,
     struct cluster *cluster = cluster_find_by_link(core, link);
     if (cluster != NULL)
         report_one(core, cluster, observed);
+    core_settle(core);
+}
+
+void core_hear_status(struct core *core, struct instant now, uint64_t link,
+                      const struct status *status)
+{
+    core->now = now;
+    struct cluster *cluster = cluster_find_by_link(core, link);
+    if (cluster != NULL)
+        plans_hear_status(core, cluster, status);
     core_settle(core);
 }
 

@@ -11,6 +11,7 @@
 #include "matcher/core/denial.h"
 #include "matcher/core/join.h"
 #include "matcher/core/state.h"
+#include "matcher/core/trial.h"
 
 struct core_options {
     int64_t lost_after_ms;
@@ -43,13 +44,31 @@ void core_set_secret(struct core *core, struct instant now, const char *app, con
 /* The app's event hook has had every event up to that key. The cursor never moves back. */
 void core_set_hook_cursor(struct core *core, const char *app, uint64_t event);
 
-/* Makes the app if this is its first release, which goes live once a trial server was ready. */
+/* These are as trial.h, rollout.h, scale.h and drain.h say. */
 const struct release *core_deploy_take(struct core *core, struct instant now,
-                                       struct manifest *manifest, const char *build,
-                                       const char *actor);
-/* `number` is 0 for the release that was live before. */
+                                       struct manifest *manifest, const struct deploy *deploy,
+                                       const char *actor, struct denial *denial);
 const struct release *core_roll_back(struct core *core, struct instant now, const char *app,
                                      uint32_t number, const char *actor, struct denial *denial);
+const struct release *core_promote(struct core *core, struct instant now, const char *app,
+                                   uint32_t number, const char *actor, struct denial *denial);
+const struct release *core_tag(struct core *core, struct instant now, const char *app,
+                               const char *tag, uint32_t number, const char *actor,
+                               struct denial *denial);
+bool core_untag(struct core *core, struct instant now, const char *app, const char *tag,
+                const char *actor, struct denial *denial);
+bool core_scale(struct core *core, struct instant now, const char *app, const char *profile,
+                const char *region, const struct warm_rule *rule, const char *actor,
+                struct denial *denial);
+
+enum drain_order {
+    DRAIN_UNDO,
+    DRAIN_AND_STAY,
+    DRAIN_AND_EXIT,
+};
+
+const struct cluster *core_drain(struct core *core, struct instant now, const char *cluster,
+                                 enum drain_order order, const char *actor, struct denial *denial);
 
 /* Finds the live room of that name, or makes one. With no name, a new room is named by its id. */
 const struct room *core_open_room(struct core *core, struct instant now, const char *app,
@@ -75,6 +94,8 @@ void core_leave(struct core *core, struct instant now, uint64_t room, const char
 void core_hello(struct core *core, struct instant now, uint64_t link, const struct hello *hello);
 void core_observe(struct core *core, struct instant now, uint64_t link,
                   const struct observed *observed);
+void core_hear_status(struct core *core, struct instant now, uint64_t link,
+                      const struct status *status);
 void core_link_closed(struct core *core, struct instant now, uint64_t link);
 /* The cluster is shutting down with its servers: ends its rooms, and gives it no more. */
 void core_wind_down(struct core *core, struct instant now, uint64_t link);

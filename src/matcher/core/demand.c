@@ -1,11 +1,11 @@
 #include "matcher/core/demand.h"
 
 #include "base/units.h"
-#include "matcher/core/region.h"
+#include "matcher/core/ranking.h"
 #include "matcher/core/release.h"
 #include "model/labels.h"
 
-static const struct profile *require_profile(const struct release *release, const char *name,
+const struct profile *demand_require_profile(const struct release *release, const char *name,
                                              struct denial *denial)
 {
     const struct manifest *manifest = release->manifest;
@@ -35,45 +35,45 @@ static const struct profile *check_limits(const struct profile *profile,
     return profile;
 }
 
-static const char *list_regions(struct arena *arena, const struct core *core,
-                                const struct room_options *options, struct denial *denial)
+static const struct release *require_release(const struct core *core, const struct app *app,
+                                             const struct room_options *options,
+                                             struct denial *denial)
 {
-    auto_buffer struct buffer list = {0};
-    for (size_t i = 0; i < options->region_count; i++) {
-        const char *name = options->regions[i];
-        if (region_find(core, name) != NULL) {
-            buffer_format(&list, "%s%s", list.length == 0 ? "" : ",", name);
-        } else if (!options->regions_are_hints) {
-            auto_buffer struct buffer known = {0};
-            regions_describe(&known, core);
-            return deny(denial, DENIED_UNKNOWN_REGION, "there is no region `%s`; %s%s", name,
-                        known.length == 0 ? "no cluster has joined yet" : "the regions are ",
-                        buffer_text(&known));
-        }
+    if (options->tag != NULL) {
+        const struct tag *tag = tag_find(app, options->tag);
+        if (tag != NULL)
+            return tag->release;
+        auto_buffer struct buffer names = {0};
+        table_each (const struct tag, other, &app->tags, by_name)
+            buffer_format(&names, "%s%s", names.length == 0 ? "" : ", ", other->row.name);
+        return deny(denial, DENIED_UNKNOWN_RELEASE, "%s has no tag `%s`; it has %s", app->row.name,
+                    options->tag, names.data ?: "none");
     }
-    if (options->region_count == 0 || options->regions_are_hints)
-        buffer_format(&list, "%s" ANY_REGION, list.length == 0 ? "" : ",");
-    return arena_string(arena, buffer_text(&list));
+
+    const struct release *release = release_require(app, options->release, denial);
+    return release == NULL || release_is_serving(release) ||
+                   release_check_secrets(core, release->manifest, denial)
+               ? release
+               : NULL;
 }
 
 bool demand_fill(struct room_row *row, struct arena *arena, const struct core *core,
                  const struct app *app, const struct room_options *options, struct denial *denial)
 {
-    const struct release *release = release_require(app, options->release, denial);
+    const struct release *release = require_release(core, app, options, denial);
     if (release == NULL)
         return false;
     const struct profile *profile =
-        require_profile(release, options->profile ?: DEFAULT_PROFILE, denial);
+        demand_require_profile(release, options->profile ?: DEFAULT_PROFILE, denial);
     if (profile == NULL || check_limits(profile, options, denial) == NULL)
         return false;
 
     row->release = release->row.number;
-    row->is_pinned = options->release != 0;
+    row->is_pinned = options->release != 0 || options->tag != NULL;
     row->profile = profile->name;
-    row->regions = list_regions(arena, core, options, denial);
     row->config = options->config;
     row->labels = options->labels ?: NO_LABELS;
     row->is_public = options->is_public;
     row->max_players = options->max_players ?: profile->max_players;
-    return row->regions != NULL;
+    return ranking_fill(row, arena, core, options, denial);
 }

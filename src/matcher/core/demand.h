@@ -5,8 +5,8 @@
 #include "matcher/core/room_options.h"
 #include "matcher/core/state.h"
 
-/* In a room's `regions`: every region that the list does not name. */
-#define ANY_REGION "*"
+const struct profile *demand_require_profile(const struct release *release, const char *name,
+                                             struct denial *denial);
 
 /* Fills in the row's "what was asked for", with text from `arena` or the options. */
 bool demand_fill(struct room_row *row, struct arena *arena, const struct core *core,

@@ -9,10 +9,12 @@
 #include "matcher/core/release.h"
 #include "matcher/core/room.h"
 #include "matcher/core/run.h"
+#include "matcher/core/scale.h"
 #include "matcher/core/seat.h"
 #include "matcher/core/secret.h"
 #include "matcher/core/server.h"
 #include "matcher/core/token.h"
+#include "matcher/core/trial.h"
 
 static bool load_release(struct core *core, const struct release_row *row, struct error *err)
 {
@@ -22,7 +24,7 @@ static bool load_release(struct core *core, const struct release_row *row, struc
     struct manifest *manifest =
         manifest_parse("lodge.yaml", row->manifest, strlen(row->manifest), err);
     if (manifest != NULL)
-        release_add_take(core, app, row, manifest);
+        release_add_take(app, row, manifest);
     return manifest != NULL;
 }
 
@@ -30,6 +32,19 @@ static struct release *find_release(const struct core *core, const char *app_nam
 {
     const struct app *app = app_find(core, app_name);
     return app == NULL ? NULL : app_release(app, number);
+}
+
+static bool load_tag(struct core *core, const struct tag_row *row, struct error *err)
+{
+    struct release *release = find_release(core, row->app, row->release);
+    return release != NULL ? tag_add(release, row) != NULL
+                           : error_set(err, "its release is missing");
+}
+
+static bool load_scale(struct core *core, const struct scale_row *row, struct error *err)
+{
+    struct app *app = app_find(core, row->app);
+    return app != NULL ? scale_add(app, row, err) != NULL : error_set(err, "its app is missing");
 }
 
 static bool load_server(struct core *core, const struct server_row *row, struct error *err)
@@ -94,6 +109,10 @@ static bool load_row(struct core *core, const struct write *write, struct error 
         break;
     case ROW_RELEASE:
         return load_release(core, write->row, err);
+    case ROW_TAG:
+        return load_tag(core, write->row, err);
+    case ROW_SCALE:
+        return load_scale(core, write->row, err);
     case ROW_CLUSTER:
         cluster_add(core, write->row);
         break;
@@ -127,8 +146,8 @@ bool core_load(struct core *core, const struct snapshot *snapshot, struct error 
     table_each (struct app, app, &core->apps, by_name) {
         for (size_t i = 0; i < app->release_count; i++) {
             struct release *release = app->releases[i];
-            if (release->row.state == RELEASE_PROVING && release->trial == NULL)
-                release_await_trial(core, release);
+            if (release->row.state == RELEASE_PROVING)
+                trial_resume(core, release);
         }
     }
     return true;

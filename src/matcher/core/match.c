@@ -4,6 +4,8 @@
 #include "base/units.h"
 #include "matcher/core/demand.h"
 #include "matcher/core/effects.h"
+#include "matcher/core/ranking.h"
+#include "matcher/core/release.h"
 #include "matcher/core/room.h"
 #include "matcher/core/seat.h"
 
@@ -92,6 +94,14 @@ static bool is_same_config(const char *a, const char *b)
     return json_equal(a_value, b_value);
 }
 
+static uint32_t release_asked(const struct app *app, const struct room_options *options)
+{
+    if (options->tag == NULL)
+        return options->release;
+    const struct tag *tag = tag_find(app, options->tag);
+    return tag == NULL ? UINT32_MAX : tag->row.release;
+}
+
 /* Names the first thing that the join asks for differently, or is NULL. */
 static const char *find_difference(const struct room *room, const struct join *join)
 {
@@ -103,7 +113,7 @@ static const char *find_difference(const struct room *room, const struct join *j
         return NULL;
     if (!text_equal(options->profile ?: DEFAULT_PROFILE, room->row.profile))
         return "profile";
-    if (options->release != (room->row.is_pinned ? room->row.release : 0))
+    if (release_asked(room->app, options) != (room->row.is_pinned ? room->row.release : 0))
         return "release";
     return is_same_config(options->config, room->row.config) ? NULL : "config";
 }
@@ -162,6 +172,45 @@ static struct room *create(struct core *core, struct app *app, const struct join
     return room;
 }
 
+/* Each player sends their own pings; one who sends a list speaks for the others too. */
+static void rank_for_all(struct core *core, struct room *room, const struct join *join)
+{
+    auto_arena struct arena arena = {0};
+    struct pings *all = arena_array(&arena, struct pings, table_count(&room->seats));
+    struct room_options options = {.pings = all, .max_latency_ms = join->options.max_latency_ms};
+    table_each (const struct seat, seat, &room->seats, by_player) {
+        if (seat->pings.count > 0)
+            all[options.pings_count++] = seat->pings;
+    }
+    if (join->options.pings_count > 1)
+        options = join->options;
+    if (room->row.basis == BASIS_REQUESTED || options.pings_count == 0)
+        return;
+
+    struct room_row ranked;
+    struct denial denial;
+    if (!ranking_fill(&ranked, &arena, core, &options, &denial)) {
+        cancel(core, room, "latency_too_high", denial.err.message, NULL);
+        return;
+    }
+    record_set_text(&room->record, &room->row.regions, ranked.regions);
+    room->row.basis = ranked.basis;
+}
+
+static void gather(struct core *core, struct seat *seat, const struct join *join)
+{
+    struct room *room = seat->room;
+    if (join->options.pings_count == 1) {
+        arena_fini(&seat->pings_arena);
+        seat->pings = pings_copy(&seat->pings_arena, join->options.pings[0]);
+    }
+    if (table_count(&room->seats) < room->roster.count)
+        return;
+    rank_for_all(core, room, join);
+    if (room->row.state != ROOM_ENDED)
+        room_finish_gathering(core, room, join->actor);
+}
+
 struct seat *match_join(struct core *core, struct app *app, const struct join *join,
                         bool *made_room, struct denial *denial)
 {
@@ -186,7 +235,7 @@ struct seat *match_join(struct core *core, struct app *app, const struct join *j
         join_leave(core, elsewhere->room, join->player);
 
     struct seat *seat = seat_find(room, join->player) ?: seat_create(core, room, join->player);
-    if (room->row.is_gathering && table_count(&room->seats) == room->roster.count)
-        room_finish_gathering(core, room, join->actor);
+    if (room->row.is_gathering)
+        gather(core, seat, join);
     return seat;
 }

@@ -27,8 +27,7 @@ static void join(struct core *core, struct room *room, const char *player)
 
 static void leave(struct core *core, struct seat *seat, bool holds_seat)
 {
-    /* A player who dropped can ask for a new ticket before the game has noticed. */
-    if (holds_seat || seat->is_coming_back) {
+    if (holds_seat) {
         seat_set_state(core, seat, SEAT_RESERVED);
         seat->has_ticket = true;
     } else if (seat->room->row.kind == ROOM_MATCH) {
@@ -36,6 +35,14 @@ static void leave(struct core *core, struct seat *seat, bool holds_seat)
     } else {
         seat_remove(core, seat);
     }
+}
+
+/* A player who dropped can ask for a new ticket before we hear that they did. */
+static bool has_newer_ticket(const struct core *core, const struct seat *seat,
+                             const struct member *member)
+{
+    return member->ticket_expires_at_s != 0 && seat->row.expires_at_ms > core->now.wall_ms &&
+           seat->row.expires_at_ms > member->ticket_expires_at_s * SECOND_MS && seat->has_ticket;
 }
 
 static void apply(struct core *core, struct room *room, const struct change *change)
@@ -48,7 +55,7 @@ static void apply(struct core *core, struct room *room, const struct change *cha
     if (is_join)
         join(core, room, member->player);
     else if (seat != NULL && seat->row.state == SEAT_JOINED)
-        leave(core, seat, member->holds_seat);
+        leave(core, seat, member->holds_seat || has_newer_ticket(core, seat, member));
 }
 
 static int compare_changes(const void *left, const void *right)

@@ -1,20 +1,26 @@
 #include "matcher/core/orders.h"
 
 #include "matcher/core/effects.h"
-#include "matcher/core/release.h"
 #include "matcher/core/run.h"
+#include "matcher/core/secret_env.h"
+#include "matcher/core/trial.h"
+
+/* Nothing follows these, so they outrank any revision, even one from another store. */
+static struct message final_message(const struct id *server, enum wanted_state state)
+{
+    return (struct message){
+        .type = MESSAGE_WANTED,
+        .wanted.server = *server,
+        .wanted.revision = state == WANTED_FORGOTTEN ? JSON_MAX_INT : JSON_MAX_INT - 1,
+        .wanted.state = state,
+    };
+}
 
 void order_final(struct core *core, const struct cluster *cluster, const struct id *server,
                  enum wanted_state state)
 {
-    /* Nothing follows these, so they outrank any revision, even one from another store. */
-    struct wanted wanted = {
-        .server = *server,
-        .revision = state == WANTED_FORGOTTEN ? JSON_MAX_INT : JSON_MAX_INT - 1,
-        .state = state,
-    };
-    batch_order(&core->batch, cluster->link,
-                &(struct message){.type = MESSAGE_WANTED, .wanted = wanted});
+    struct message message = final_message(server, state);
+    batch_order(&core->batch, cluster->link, &message);
 }
 
 static struct wanted_room want_room(struct arena *arena, const struct room_row *row)
@@ -46,14 +52,24 @@ static void list_rooms(struct wanted *wanted, struct arena *arena, const struct 
     wanted->rooms = rooms;
 }
 
-static const struct launch *launch_for(struct arena *arena, const struct server *server)
+static const struct launch *launch_for(struct core *core, const struct server *server)
 {
-    const struct launch *launch = &server->pool->profile->launch;
-    if (server->row.purpose != PURPOSE_TRIAL)
-        return launch;
-    struct launch *hurried = arena_copy(arena, launch, sizeof(*launch));
-    hurried->stop.grace_ms = MIN(launch->stop.grace_ms, TRIAL_MAX_GRACE_MS);
-    return hurried;
+    struct arena *arena = &core->batch.arena;
+    struct launch *launch = arena_copy(arena, &server->pool->profile->launch, sizeof(*launch));
+    if (server->row.purpose == PURPOSE_TRIAL)
+        launch->stop.grace_ms = MIN(launch->stop.grace_ms, TRIAL_MAX_GRACE_MS);
+    /* Once it is running, a secret has no reason to travel again. */
+    if (server->pool->release->manifest->env_secret_count > 0 &&
+        server->row.phase == PHASE_STARTING)
+        secret_env_fill(launch, arena, core, server->row.app);
+    return launch;
+}
+
+static bool is_for_room(const struct server *server)
+{
+    return server->row.purpose == PURPOSE_ALWAYS_ON ||
+           (server->row.purpose == PURPOSE_ROOM &&
+            server->pool->release->manifest->rooms_per_server == 1);
 }
 
 void order_server(struct core *core, const struct server *server)
@@ -61,7 +77,9 @@ void order_server(struct core *core, const struct server *server)
     if (server->cluster->link == 0)
         return;
     if (server->row.phase == PHASE_STOPPING) {
-        order_final(core, server->cluster, &server->row.id, WANTED_STOPPED);
+        struct message stop = final_message(&server->row.id, WANTED_STOPPED);
+        stop.wanted.grace_ms = server->row.stop_grace_ms;
+        batch_order(&core->batch, server->cluster->link, &stop);
         return;
     }
     /* We do not know what an adopted server's game was told, so we tell it nothing new. */
@@ -78,10 +96,9 @@ void order_server(struct core *core, const struct server *server)
         .wanted.release = release->row.number,
         .wanted.profile = server->pool->profile->name,
         .wanted.build = release->row.build,
-        .wanted.launch = launch_for(&core->batch.arena, server),
+        .wanted.launch = launch_for(core, server),
         .wanted.ticket_key = release->app->signer.key,
-        .wanted.is_for_room =
-            server->row.purpose == PURPOSE_ROOM && release->manifest->rooms_per_server == 1,
+        .wanted.is_for_room = is_for_room(server),
         .wanted.is_trial = server->row.purpose == PURPOSE_TRIAL,
         .wanted.is_draining = timer_is_set(&server->drain),
         .wanted.drain_in_ms = MAX(server->drain.deadline.due_ms - core->now.monotonic_ms, 0),

@@ -3,13 +3,18 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "matcher/core/app.h"
-#include "matcher/core/demand.h"
+#include "matcher/core/effects.h"
 #include "matcher/core/pool.h"
+#include "matcher/core/ranking.h"
 #include "matcher/core/region.h"
 #include "matcher/core/room.h"
 #include "matcher/core/run.h"
 #include "matcher/core/server.h"
 #include "model/names.h"
+
+enum {
+    MAX_COMPARED_QUEUES = 64,
+};
 
 /* The pools that could take a room, best first. */
 struct candidates {
@@ -30,8 +35,9 @@ static void candidates_fini(struct candidates *candidates)
 void placement_enqueue(struct core *core, struct room *room)
 {
     const struct room_row *row = &room->row;
-    auto_free char *demand = string_format(
-        "%s %u %s %s", row->app, row->is_pinned ? row->release : 0, row->profile, row->regions);
+    auto_free char *demand =
+        string_format("%s %d %u %s %s %d", row->app, row->is_pinned, row->release, row->profile,
+                      row->regions, row->kind == ROOM_ALWAYS_ON);
     struct queue *queue = table_find_text(&core->queues, demand, struct queue, by_demand);
     if (queue == NULL) {
         queue = memory_new(sizeof(*queue));
@@ -66,7 +72,8 @@ void placement_dequeue(struct core *core, struct room *room)
 
 static struct release *release_for(const struct room *room)
 {
-    return room->row.is_pinned ? app_release(room->app, room->row.release) : room->app->live;
+    struct release *asked = app_release(room->app, room->row.release);
+    return room->row.is_pinned || asked == room->app->canary ? asked : room->app->live;
 }
 
 static void add_candidate(struct candidates *candidates, struct pool *pool)
@@ -103,7 +110,7 @@ static void find_candidates(struct candidates *candidates, struct core *core,
 }
 
 /* Ready before starting; and of each, one that has rooms before an empty one, so that they pack. */
-static struct server *find_or_start(struct core *core, struct pool *const *pools, size_t count)
+static struct server *find(struct core *core, struct pool *const *pools, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (pools[i]->sharing.count > 0)
@@ -117,14 +124,45 @@ static struct server *find_or_start(struct core *core, struct pool *const *pools
         if (starting->count > 0)
             return list_first(starting, struct server, in_pool);
     }
-    for (size_t i = 0; i < count; i++) {
-        struct pool *pool = pools[i];
-        struct cluster *cluster =
-            region_pick_cluster(pool->region, pool->profile->launch.ports.count);
-        if (cluster != NULL && !pool_is_at_max_servers(pool))
-            return server_start(core, pool, cluster, PURPOSE_ROOM);
-    }
     return NULL;
+}
+
+static struct server *find_or_start(struct core *core, const struct room *room,
+                                    struct pool *const *pools, size_t count)
+{
+    bool is_always_on = room->row.kind == ROOM_ALWAYS_ON;
+    struct server *server = is_always_on ? NULL : find(core, pools, count);
+    for (size_t i = 0; server == NULL && i < count; i++) {
+        struct cluster *cluster = pool_pick_cluster(pools[i]);
+        if (cluster != NULL)
+            server = server_start(core, pools[i], cluster,
+                                  is_always_on ? PURPOSE_ALWAYS_ON : PURPOSE_ROOM);
+    }
+    if (server != NULL && server->rooms.count == 0 && !is_always_on)
+        pool_note_demand(core, server->pool);
+    return server;
+}
+
+static void explain_pool(struct buffer *out, const struct pool *pool)
+{
+    const struct release *release = pool->release;
+    bool is_open = region_is_open(pool->region);
+    if (is_open && pool_is_at_max_servers(pool))
+        buffer_format(out, "%s has its max_servers of %u in %s", release->row.app,
+                      release->manifest->max_servers, pool->region->name);
+    else if (is_open && pool_is_pausing(pool))
+        buffer_format(out, "release %u keeps failing in %s (`lodge releases %s` says why)",
+                      release->row.number, pool->region->name, release->row.app);
+    else
+        region_explain(out, pool->region, pool->profile->needs, pool_required_build(pool));
+}
+
+static void explain_pools(struct buffer *out, struct pool *const *pools, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        buffer_append_text(out, i == 0 ? "" : "; ");
+        explain_pool(out, pools[i]);
+    }
 }
 
 /* A warm server that nobody can use must not keep out a room that somebody wants. */
@@ -132,9 +170,12 @@ static void make_way(struct core *core, const struct candidates *candidates)
 {
     for (size_t i = 0; i < candidates->count; i++) {
         struct pool *pool = candidates->pools[i];
+        if (pool_is_pausing(pool))
+            continue;
         if (pool_is_at_max_servers(pool)
                 ? pools_make_way(core, pool->region, pool->footprint)
-                : region_free_ports(core, pool->region, pool->profile->launch.ports.count))
+                : region_free_capacity(core, pool->region, pool->profile->needs,
+                                       pool_required_build(pool)))
             return;
     }
 }
@@ -156,17 +197,41 @@ static bool place(struct core *core, struct room *room)
     auto_candidates struct candidates candidates = {0};
     find_candidates(&candidates, core, room, profile);
     struct server *server = NULL;
-    for (size_t i = 0; server == NULL && i < candidates.named_count; i++)
-        server = find_or_start(core, &candidates.pools[i], 1);
-    if (server == NULL && candidates.count > candidates.named_count)
-        server = find_or_start(core, candidates.pools + candidates.named_count,
-                               candidates.count - candidates.named_count);
-
-    if (server != NULL)
-        run_begin(core, room, server);
-    else
+    size_t passed_count = 0;
+    while (passed_count < candidates.named_count &&
+           (server = find_or_start(core, room, &candidates.pools[passed_count], 1)) == NULL)
+        passed_count++;
+    if (server == NULL && candidates.count > passed_count)
+        server = find_or_start(core, room, candidates.pools + passed_count,
+                               candidates.count - passed_count);
+    if (server == NULL) {
         make_way(core, &candidates);
-    return server != NULL;
+        return false;
+    }
+
+    auto_buffer struct buffer passed_over = {0};
+    explain_pools(&passed_over, candidates.pools, passed_count);
+    record_set_text(&room->record, &room->row.passed_over, passed_over.data);
+    run_begin(core, room, server);
+    return true;
+}
+
+/* The first queue of the app that was served longest ago, however many queues the others have. */
+static struct queue *next_in_turn(const struct core *core)
+{
+    struct queue *next = NULL;
+    uint64_t oldest_turn = UINT64_MAX;
+    int compared_count = 0;
+    list_each (struct queue, queue, &core->turns, in_turn) {
+        uint64_t turn = list_first(&queue->rooms, struct room, in_queue)->app->served_turn;
+        if (turn < oldest_turn) {
+            next = queue;
+            oldest_turn = turn;
+        }
+        if (++compared_count == MAX_COMPARED_QUEUES)
+            break;
+    }
+    return next;
 }
 
 void placement_run(struct core *core)
@@ -174,42 +239,47 @@ void placement_run(struct core *core)
     /* A queue that was served goes to the back; one that is stuck keeps its place at the front. */
     struct list stuck = {0};
     while (core->turns.count > 0) {
-        struct queue *queue = list_first(&core->turns, struct queue, in_turn);
+        struct queue *queue = next_in_turn(core);
+        struct room *room = list_first(&queue->rooms, struct room, in_queue);
+        struct app *app = room->app;
         list_remove(&queue->in_turn);
         list_append(&core->turns, &queue->in_turn);
-        if (!place(core, list_first(&queue->rooms, struct room, in_queue)))
+        if (place(core, room))
+            app->served_turn = ++core->last_turn;
+        else
             list_move(&stuck, &queue->in_turn);
     }
     list_each (struct queue, queue, &stuck, in_turn)
         list_move(&core->turns, &queue->in_turn);
 }
 
-static void explain_pool(struct buffer *out, const struct pool *pool)
+static void find_all_candidates(struct candidates *candidates, struct core *core,
+                                const struct room *room)
 {
-    const char *region = pool->region->name;
-    if (!region_is_in_touch(pool->region))
-        buffer_format(out, "no cluster in %s is connected", region);
-    else if (pool_is_at_max_servers(pool))
-        buffer_format(out, "%s has its max_servers of %u in %s", pool->release->row.app,
-                      pool->release->manifest->max_servers, region);
-    else
-        buffer_format(out, "no cluster in %s has free ports (see its --ports)", region);
+    const struct profile *profile =
+        manifest_profile(release_for(room)->manifest, room->row.profile);
+    if (profile != NULL)
+        find_candidates(candidates, core, room, profile);
+}
+
+bool placement_has_elsewhere(struct core *core, const struct room *room)
+{
+    auto_candidates struct candidates candidates = {0};
+    find_all_candidates(&candidates, core, room);
+    for (size_t i = 0; i < candidates.count; i++) {
+        if (region_is_open(candidates.pools[i]->region))
+            return true;
+    }
+    return false;
 }
 
 void placement_explain(struct buffer *out, struct core *core, const struct room *room)
 {
-    buffer_format(out, "no capacity within queue_timeout (%s)",
+    buffer_format(out, "no capacity within queue_timeout (%s): ",
                   duration_text(room_manifest(room)->queue_timeout_ms).text);
-
-    const struct profile *profile =
-        manifest_profile(release_for(room)->manifest, room->row.profile);
     auto_candidates struct candidates candidates = {0};
-    if (profile != NULL)
-        find_candidates(&candidates, core, room, profile);
+    find_all_candidates(&candidates, core, room);
     if (candidates.count == 0)
-        buffer_append_text(out, ": no cluster is connected");
-    for (size_t i = 0; i < candidates.count; i++) {
-        buffer_append_text(out, i == 0 ? ": " : "; ");
-        explain_pool(out, candidates.pools[i]);
-    }
+        buffer_append_text(out, "no cluster is connected");
+    explain_pools(out, candidates.pools, candidates.count);
 }

@@ -12,5 +12,8 @@ void placement_dequeue(struct core *core, struct room *room);
 /* Places every room that can be placed now. */
 void placement_run(struct core *core);
 
+/* Whether some cluster that is in touch is in a region that the room may go to. */
+bool placement_has_elsewhere(struct core *core, const struct room *room);
+
 /* Appends why a room is still pending, naming the limit that it met. */
 void placement_explain(struct buffer *out, struct core *core, const struct room *room);

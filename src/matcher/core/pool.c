@@ -1,32 +1,60 @@
 #include "matcher/core/pool.h"
 
 #include "matcher/core/app.h"
+#include "matcher/core/cluster.h"
 #include "matcher/core/effects.h"
+#include "matcher/core/failures.h"
 #include "matcher/core/region.h"
+#include "matcher/core/release.h"
+#include "matcher/core/scale.h"
 #include "matcher/core/server.h"
 
 enum {
     /* Starting a replacement takes longer than handing a room over, and would get in its way. */
     HAND_OVER_MS = 2,
-    /* A server that is spare now may well be wanted in a moment. */
-    SHRINK_AFTER_MS = 30 * SECOND_MS,
-    FIRST_BACKOFF_MS = 500,
-    MAX_BACKOFF_DOUBLINGS = 7,
-    /* A server that lasted this long shows that the release can run. */
-    HEALTHY_LIFE_MS = 5 * MINUTE_MS,
+    /* How often `warm: auto` looks whether demand has faded. It grows without looking. */
+    FADE_CHECK_MS = SECOND_MS,
+    /* How many idle servers are compared, to find one on the right cluster. */
+    MAX_COMPARED = 32,
 };
-
-static void on_backoff_over(struct core *core, struct timer *timer)
-{
-    pool_changed(core, container_of(timer, struct pool, backoff));
-}
 
 static void on_handed_over(struct core *core, struct timer *timer)
 {
     pool_changed(core, container_of(timer, struct pool, hand_over));
 }
 
-static void on_shrink(struct core *core, struct timer *timer);
+static void on_fade_check(struct core *core, struct timer *timer)
+{
+    pool_changed(core, container_of(timer, struct pool, fade_check));
+}
+
+/* The one on the cluster that fills first; with `is_reversed`, the one that should empty first. */
+static struct server *pick(const struct list *list, bool is_reversed)
+{
+    struct server *best = NULL;
+    const struct list_node *node = is_reversed ? list->last : list->first;
+    for (int i = 0; node != NULL && i < MAX_COMPARED; i++) {
+        struct server *server = list_item(node, struct server, in_pool);
+        if (best == NULL || (is_reversed ? cluster_fills_before(best->cluster, server->cluster)
+                                         : cluster_fills_before(server->cluster, best->cluster)))
+            best = server;
+        node = is_reversed ? node->previous : node->next;
+    }
+    return best;
+}
+
+static void stop_least_useful(struct core *core, const struct pool *pool)
+{
+    server_stop(core, pick(pool->warming.count > 0 ? &pool->warming : &pool->idle, true));
+}
+
+static void on_shrink(struct core *core, struct timer *timer)
+{
+    struct pool *pool = container_of(timer, struct pool, shrink);
+    size_t target = scale_target(pool, core->now.monotonic_ms);
+    while (pool_warm_count(pool) > target)
+        stop_least_useful(core, pool);
+}
 
 struct pool *pool_get(struct release *release, const struct profile *profile, struct region *region)
 {
@@ -41,34 +69,25 @@ struct pool *pool_get(struct release *release, const struct profile *profile, st
         .profile = profile,
         .region = region,
         .footprint = app_footprint(release->app, region),
-        .backoff.fire = on_backoff_over,
+        .forecast.start_ms = release->row.start_ms,
         .hand_over.fire = on_handed_over,
+        .fade_check.fire = on_fade_check,
         .shrink.fire = on_shrink,
     };
+    failures_init(pool);
     list_append(&release->pools, &pool->in_release);
     list_append(&region->pools, &pool->in_region);
     return pool;
 }
 
-void pool_changed(struct core *core, struct pool *pool)
+size_t pool_warm_count(const struct pool *pool)
 {
-    list_move(&core->unbalanced, &pool->unbalanced);
+    return pool->idle.count + pool->warming.count;
 }
 
-void pools_warm_up(struct core *core, struct release *release, struct region *region)
+size_t pool_busy_count(const struct pool *pool)
 {
-    for (size_t i = 0; i < release->manifest->profile_count; i++) {
-        const struct profile *profile = &release->manifest->profiles[i];
-        if (profile->warm > 0)
-            pool_changed(core, pool_get(release, profile, region));
-    }
-}
-
-struct server *pool_take_idle(struct core *core, struct pool *pool)
-{
-    if (!timer_is_set(&pool->hand_over))
-        timer_set_after(core, &pool->hand_over, HAND_OVER_MS);
-    return list_first(&pool->idle, struct server, in_pool);
+    return pool->full.count + pool->sharing.count + pool->sharing_soon.count;
 }
 
 bool pool_is_at_max_servers(const struct pool *pool)
@@ -76,51 +95,74 @@ bool pool_is_at_max_servers(const struct pool *pool)
     return pool->footprint->server_count >= pool->release->manifest->max_servers;
 }
 
-static size_t warm_count(const struct pool *pool)
+bool pool_is_pausing(const struct pool *pool)
 {
-    return pool->idle.count + pool->warming.count;
+    return pool_is_failing(pool) && timer_is_set(&pool->failures.pause);
 }
 
-/* The one that is furthest from being of use. */
-static struct server *least_warm(const struct pool *pool)
+/* A release that does not serve is in no plan, and is fetched when a room asks for it. */
+const char *pool_required_build(const struct pool *pool)
 {
-    return list_item(pool->warming.count > 0 ? pool->warming.last : pool->idle.last, struct server,
-                     in_pool);
+    return release_is_serving(pool->release) ? pool->release->row.build : NULL;
+}
+
+struct cluster *pool_pick_cluster(const struct pool *pool)
+{
+    if (pool_is_at_max_servers(pool) || pool_is_pausing(pool))
+        return NULL;
+    return region_pick_cluster(pool->region, pool->profile->needs, pool_required_build(pool));
+}
+
+void pool_changed(struct core *core, struct pool *pool)
+{
+    list_move(&core->unbalanced, &pool->unbalanced);
+}
+
+static void review_release(struct core *core, struct release *release, struct region *region)
+{
+    for (size_t i = 0; release != NULL && i < release->manifest->profile_count; i++) {
+        const struct profile *profile = &release->manifest->profiles[i];
+        if (!warm_rule_is_none(scale_rule(release, profile, region)))
+            pool_get(release, profile, region);
+    }
+    if (release == NULL)
+        return;
+    list_each (struct pool, pool, &release->pools, in_release) {
+        if (pool->region == region)
+            pool_changed(core, pool);
+    }
+}
+
+void pools_review(struct core *core, struct app *app, struct region *region)
+{
+    review_release(core, app->live, region);
+    review_release(core, app->canary, region);
+    table_each (const struct tag, tag, &app->tags, by_name)
+        review_release(core, tag->release, region);
 }
 
 static bool grow(struct core *core, struct pool *pool)
 {
-    if (pool_is_at_max_servers(pool) || pool->region->is_short_of_ports)
-        return false;
-    struct cluster *cluster = region_pick_cluster(pool->region, pool->profile->launch.ports.count);
+    struct cluster *cluster = pool->region->is_short ? NULL : pool_pick_cluster(pool);
     if (cluster != NULL)
         server_start(core, pool, cluster, PURPOSE_WARM);
     return cluster != NULL;
 }
 
-static size_t target_of(const struct pool *pool)
-{
-    return pool->release->row.state == RELEASE_LIVE ? pool->profile->warm : 0;
-}
-
-static void on_shrink(struct core *core, struct timer *timer)
-{
-    struct pool *pool = container_of(timer, struct pool, shrink);
-    while (warm_count(pool) > target_of(pool))
-        server_stop(core, least_warm(pool));
-}
-
 void pool_balance(struct core *core, struct pool *pool)
 {
-    size_t target = target_of(pool);
-    if (warm_count(pool) <= target)
+    size_t target = scale_target(pool, core->now.monotonic_ms);
+    if (pool_warm_count(pool) <= target)
         timer_cancel(core, &pool->shrink);
     else if (!timer_is_set(&pool->shrink))
-        timer_set_after(core, &pool->shrink, SHRINK_AFTER_MS);
+        timer_set_after(core, &pool->shrink, pool->release->manifest->shrink_after_ms);
+    if (target > pool->profile->warm_rules.min_count && !timer_is_set(&pool->fade_check) &&
+        scale_rule(pool->release, pool->profile, pool->region).kind == WARM_AUTO)
+        timer_set_after(core, &pool->fade_check, FADE_CHECK_MS);
 
-    bool may_grow = !timer_is_set(&pool->backoff) && !timer_is_set(&pool->hand_over);
     bool is_starved = false;
-    while (may_grow && !is_starved && warm_count(pool) < target)
+    while (!is_starved && pool_warm_count(pool) < target && !timer_is_set(&pool->hand_over) &&
+           !timer_is_set(&pool->failures.pause))
         is_starved = !grow(core, pool);
 
     list_remove(&pool->unbalanced);
@@ -128,34 +170,43 @@ void pool_balance(struct core *core, struct pool *pool)
         list_append(&core->starved, &pool->unbalanced);
 }
 
+struct server *pool_take_idle(struct core *core, struct pool *pool)
+{
+    if (!timer_is_set(&pool->hand_over))
+        timer_set_after(core, &pool->hand_over, HAND_OVER_MS);
+    return pick(&pool->idle, false);
+}
+
+void pool_note_demand(struct core *core, struct pool *pool)
+{
+    forecast_note_arrival(&pool->forecast, core->now.monotonic_ms,
+                          pool->release->manifest->shrink_after_ms);
+    pool_changed(core, pool);
+}
+
+void pools_inherit_demand(struct release *heir, const struct release *old)
+{
+    list_each (const struct pool, pool, &old->pools, in_release) {
+        const struct profile *profile = manifest_profile(heir->manifest, pool->profile->name);
+        if (profile != NULL)
+            pool_get(heir, profile, pool->region)->forecast = pool->forecast;
+    }
+}
+
 bool pools_make_way(struct core *core, struct region *region, const struct footprint *footprint)
 {
-    struct pool *warmest = NULL;
-    list_each (struct pool, pool, &region->pools, in_region) {
+    const struct pool *warmest = NULL;
+    list_each (const struct pool, pool, &region->pools, in_region) {
         if (footprint != NULL && pool->footprint != footprint)
             continue;
         if (pool->stopping.count > 0)
             return true;
-        if (warm_count(pool) > (warmest == NULL ? 0 : warm_count(warmest)))
+        if (pool_warm_count(pool) > (warmest == NULL ? 0 : pool_warm_count(warmest)))
             warmest = pool;
     }
     if (warmest != NULL)
-        server_stop(core, least_warm(warmest));
+        stop_least_useful(core, warmest);
     return warmest != NULL;
-}
-
-void pool_note_failure(struct core *core, struct pool *pool, int64_t lived_ms)
-{
-    if (lived_ms >= HEALTHY_LIFE_MS)
-        pool->failure_count = 0;
-    /* Servers that were started together fail together, and count as one failure. */
-    if (timer_is_set(&pool->backoff))
-        return;
-    if (pool->failure_count > 0) {
-        unsigned doublings = MIN(pool->failure_count - 1, MAX_BACKOFF_DOUBLINGS);
-        timer_set_after(core, &pool->backoff, (int64_t)FIRST_BACKOFF_MS << doublings);
-    }
-    pool->failure_count++;
 }
 
 void pool_free(struct core *core, struct pool *pool)
@@ -163,8 +214,9 @@ void pool_free(struct core *core, struct pool *pool)
     list_remove(&pool->in_release);
     list_remove(&pool->in_region);
     list_remove(&pool->unbalanced);
-    timer_cancel(core, &pool->backoff);
+    failures_fini(core, pool);
     timer_cancel(core, &pool->hand_over);
+    timer_cancel(core, &pool->fade_check);
     timer_cancel(core, &pool->shrink);
     free(pool);
 }

@@ -1,5 +1,6 @@
 #include "matcher/core/quickmatch.h"
 
+#include "matcher/core/app.h"
 #include "matcher/core/demand.h"
 #include "matcher/core/room.h"
 #include "matcher/core/seat.h"
@@ -23,6 +24,11 @@ static struct lobby *find_lobby(const struct app *app, const char *name)
 static bool is_open(const struct room *room)
 {
     const struct server *server = room->server;
+    enum release_state release = app_release(room->app, room->row.release)->row.state;
+    /* A tag keeps an old release running, but not for those who ask for the live one. */
+    if (server != NULL && !room->row.is_pinned && release != RELEASE_LIVE &&
+        release != RELEASE_CANARY)
+        return false;
     return room->row.state != ROOM_ENDED && !room->row.is_locked && seats_free(room) > 0 &&
            (server == NULL || (server->cluster->link != 0 && server->row.drain_at_ms == 0 &&
                                server_state(server) != SERVER_STOPPING));

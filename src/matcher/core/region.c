@@ -1,6 +1,8 @@
 #include "matcher/core/region.h"
 
+#include "matcher/core/cluster.h"
 #include "matcher/core/effects.h"
+#include "matcher/core/plans.h"
 #include "matcher/core/pool.h"
 
 struct region *region_find(const struct core *core, const char *name)
@@ -9,24 +11,56 @@ struct region *region_find(const struct core *core, const char *name)
     return region != NULL && region->clusters.count > 0 ? region : NULL;
 }
 
-void regions_describe(struct buffer *out, const struct core *core)
+struct region *region_require(const struct core *core, const char *name, struct denial *denial)
 {
-    const char *separator = "";
+    struct region *found = region_find(core, name);
+    if (found != NULL)
+        return found;
+
+    auto_buffer struct buffer names = {0};
     table_each (const struct region, region, &core->regions, by_name) {
-        if (region->clusters.count > 0) {
-            buffer_format(out, "%s%s", separator, region->name);
-            separator = ", ";
-        }
+        if (region->clusters.count > 0)
+            buffer_format(&names, "%s%s", names.length == 0 ? "the regions are " : ", ",
+                          region->name);
     }
+    return deny(denial, DENIED_UNKNOWN_REGION, "there is no region `%s`; %s", name,
+                names.data ?: "no cluster has joined yet");
 }
 
-bool region_is_in_touch(const struct region *region)
+bool region_is_open(const struct region *region)
 {
     list_each (const struct cluster, cluster, &region->clusters, in_region) {
-        if (cluster->link != 0 && !cluster->is_closing)
+        if (cluster_is_open(cluster))
             return true;
     }
     return false;
+}
+
+bool region_is_known(const struct region *region)
+{
+    list_each (const struct cluster, cluster, &region->clusters, in_region) {
+        if (cluster->row.lost_at_ms == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *region_display_name(const struct region *region)
+{
+    list_each (const struct cluster, cluster, &region->clusters, in_region) {
+        if (cluster->row.display_name != NULL)
+            return cluster->row.display_name;
+    }
+    return region->name;
+}
+
+struct location region_location(const struct region *region)
+{
+    list_each (const struct cluster, cluster, &region->clusters, in_region) {
+        if (cluster->row.location.is_known)
+            return cluster->row.location;
+    }
+    return (struct location){0};
 }
 
 struct region *region_get(struct core *core, const char *name)
@@ -40,32 +74,65 @@ struct region *region_get(struct core *core, const char *name)
     return region;
 }
 
-static bool takes_servers(const struct cluster *cluster)
+static bool has_build(const struct cluster *cluster, const char *build)
 {
-    return cluster->link != 0 && !cluster->is_closing && !timer_is_set(&cluster->refusal);
+    return build == NULL || plans_fetch_state(cluster, build) == FETCH_DONE;
 }
 
-struct cluster *region_pick_cluster(const struct region *region, size_t port_count)
+static bool is_refusing(const struct cluster *cluster)
+{
+    return timer_is_set(&cluster->refusal) || cluster->refusal_message != NULL;
+}
+
+struct cluster *region_pick_cluster(const struct region *region, struct capacity needs,
+                                    const char *build)
 {
     struct cluster *best = NULL;
     list_each (struct cluster, cluster, &region->clusters, in_region) {
-        if (takes_servers(cluster) &&
-            cluster->used_port_count + port_count <= cluster->row.port_count &&
-            (best == NULL || cluster->servers.count > best->servers.count))
+        if ((best == NULL || cluster_fills_before(cluster, best)) && cluster_is_open(cluster) &&
+            !is_refusing(cluster) && cluster_fits(cluster, needs) && has_build(cluster, build))
             best = cluster;
     }
     return best;
 }
 
-bool region_free_ports(struct core *core, struct region *region, size_t port_count)
+bool region_free_capacity(struct core *core, struct region *region, struct capacity needs,
+                          const char *build)
 {
     list_each (const struct cluster, cluster, &region->clusters, in_region) {
-        if (cluster->link != 0 && cluster->row.port_count >= port_count) {
-            region->is_short_of_ports = true;
+        if (cluster_is_open(cluster) && cluster_could_fit(cluster, needs) &&
+            has_build(cluster, build)) {
+            region->is_short = true;
             return pools_make_way(core, region, NULL);
         }
     }
     return false;
+}
+
+void region_explain(struct buffer *out, const struct region *region, struct capacity needs,
+                    const char *build)
+{
+    const struct cluster *nearest = NULL; /* to being able to take it */
+    bool is_connected = false;
+    list_each (const struct cluster, cluster, &region->clusters, in_region) {
+        is_connected |= cluster->link != 0;
+        if (cluster_is_open(cluster) && (nearest == NULL || cluster_fits(cluster, needs)))
+            nearest = cluster;
+    }
+
+    const char *name = region->name;
+    if (nearest == NULL)
+        buffer_format(out, is_connected ? "%s is drained" : "no cluster in %s is connected", name);
+    else if (nearest->refusal_message != NULL)
+        buffer_format(out, "cluster %s in %s starts nothing: %s", nearest->row.name, name,
+                      nearest->refusal_message);
+    else if (!has_build(nearest, build))
+        buffer_format(out, "%s has yet to fetch the build", name);
+    else if (cluster_fits(nearest, (struct capacity){.port_count = needs.port_count}) &&
+             !cluster_fits(nearest, needs))
+        buffer_format(out, "no cluster in %s has the CPU or memory left for its `resources`", name);
+    else
+        buffer_format(out, "no cluster in %s has free ports (see its --ports)", name);
 }
 
 void region_free(struct core *core, struct region *region)

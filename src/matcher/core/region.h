@@ -1,18 +1,31 @@
 /* Regions, and the capacity of their clusters. A region lives as long as the core. */
 #pragma once
 
-#include "base/buffer.h"
+#include "matcher/core/denial.h"
 #include "matcher/core/state.h"
 
 /* NULL unless it has a cluster, in touch or not. */
 struct region *region_find(const struct core *core, const char *name);
-/* Appends the names of all that region_find knows, as "eu, us". */
-void regions_describe(struct buffer *out, const struct core *core);
-bool region_is_in_touch(const struct region *region);
+/* The same, with a denial that lists the real ones. */
+struct region *region_require(const struct core *core, const char *name, struct denial *denial);
+
+/* Whether it has a cluster that is in touch and not draining. */
+bool region_is_open(const struct region *region);
+/* Whether it has a cluster that is not lost. */
+bool region_is_known(const struct region *region);
+/* These come from the first of its clusters that gives them. */
+const char *region_display_name(const struct region *region);
+struct location region_location(const struct region *region);
 
 struct region *region_get(struct core *core, const char *name);
-/* The fullest cluster that can take a server with that many ports now, or NULL. */
-struct cluster *region_pick_cluster(const struct region *region, size_t port_count);
-/* Works towards free ports, at the cost of a warm server. Returns whether some are on their way. */
-bool region_free_ports(struct core *core, struct region *region, size_t port_count);
+
+/* The cluster that should take such a server now, or NULL. With a `build`, it must have that. */
+struct cluster *region_pick_cluster(const struct region *region, struct capacity needs,
+                                    const char *build);
+/* Works towards free capacity, at the cost of a warm server. Returns whether some is on its way. */
+bool region_free_capacity(struct core *core, struct region *region, struct capacity needs,
+                          const char *build);
+/* Appends why region_pick_cluster finds none. */
+void region_explain(struct buffer *out, const struct region *region, struct capacity needs,
+                    const char *build);
 void region_free(struct core *core, struct region *region);

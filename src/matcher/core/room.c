@@ -1,7 +1,9 @@
 #include "matcher/core/room.h"
 
 #include "base/units.h"
+#include "matcher/core/always_on.h"
 #include "matcher/core/app.h"
+#include "matcher/core/canary.h"
 #include "matcher/core/code.h"
 #include "matcher/core/demand.h"
 #include "matcher/core/effects.h"
@@ -94,6 +96,8 @@ struct room *room_add(struct core *core, struct app *app, const struct room_row 
     table_add_text(&app->codes, &room->by_code, room->row.code);
     if (row->is_public)
         list_append(&app->public_rooms, &room->in_public);
+    if (row->kind == ROOM_ALWAYS_ON)
+        list_append(&app->always_on_rooms, &room->in_always_on);
     if (row->kind == ROOM_MATCH)
         match_index(room);
     room->roster = roster_parse(&room->record.arena, row->roster);
@@ -137,6 +141,12 @@ struct room *room_create(struct core *core, struct app *app, const struct room_r
     if (!demand_fill(&row, &arena, core, app, options, denial) || !may_create(app, options, denial))
         return NULL;
 
+    if (seed->kind == ROOM_NAMED && seed->name != NULL && always_on_reserves(app, seed->name))
+        return deny(denial, DENIED_INVALID, "the name `%s` is kept for an always-on room",
+                    seed->name);
+    if (!row.is_pinned && row.kind != ROOM_ALWAYS_ON && canary_takes_room(app, row.profile))
+        row.release = app->canary->row.number;
+
     struct code code = code_choose(core, app);
     row.key = core_next_key(core, ROW_ROOM);
     row.id = core_random_id(core);
@@ -171,9 +181,10 @@ void room_resume(struct core *core, struct room *room)
     const struct manifest *manifest = room_manifest(room);
     switch (row->state) {
     case ROOM_PENDING:
-        timer_set_since(core, &room->deadline, row->created_at_ms,
-                        row->is_gathering ? manifest->roster_timeout_ms
-                                          : manifest->queue_timeout_ms);
+        if (row->kind != ROOM_ALWAYS_ON)
+            timer_set_since(core, &room->deadline, row->created_at_ms,
+                            row->is_gathering ? manifest->roster_timeout_ms
+                                              : manifest->queue_timeout_ms);
         if (!row->is_gathering)
             placement_enqueue(core, room);
         break;
@@ -181,7 +192,8 @@ void room_resume(struct core *core, struct room *room)
         /* The keeper holds the deadline for becoming ready. */
         break;
     case ROOM_ACTIVE:
-        timer_set_since(core, &room->deadline, row->active_at_ms, manifest->max_lifetime_ms);
+        if (row->kind != ROOM_ALWAYS_ON)
+            timer_set_since(core, &room->deadline, row->active_at_ms, manifest->max_lifetime_ms);
         break;
     case ROOM_ENDED:
         history_consider(core, room);
@@ -228,6 +240,10 @@ void room_occupancy_changed(struct core *core, struct room *room)
 {
     room->row.seats_taken = seats_taken(room);
     quickmatch_refile(room);
+    if (room->row.kind == ROOM_ALWAYS_ON) {
+        always_on_room_changed(core, room);
+        return;
+    }
 
     /* While its cluster is silent, nobody knows that it is still empty. */
     bool is_empty = room->row.state == ROOM_ACTIVE && room->row.players == 0 &&
@@ -241,7 +257,7 @@ void room_occupancy_changed(struct core *core, struct room *room)
 void room_deserted(struct core *core, struct room *room)
 {
     struct ending end = {.reason = END_IDLE, .message = "nobody was waiting for it any more"};
-    if (room->row.state == ROOM_PENDING && room->row.kind != ROOM_NAMED)
+    if (room->row.state == ROOM_PENDING && room_is_matchmade(&room->row))
         room_end(core, room, &end, NULL);
     history_consider(core, room);
 }
@@ -258,6 +274,7 @@ void room_end(struct core *core, struct room *room, const struct ending *end, co
         seats_await_news(core, room);
     room_set_state(core, room, ROOM_ENDED);
     room_add_event(core, room, "room.ended", actor);
+    canary_note_ending(core, room);
     if (room->server != NULL && !run_goes_on(room))
         run_wind_up(core, room);
 }
@@ -282,6 +299,8 @@ void room_free(struct core *core, struct room *room)
     table_remove(&core->rooms, &room->by_key);
     list_remove(&room->in_app);
     list_remove(&room->in_public);
+    list_remove(&room->in_always_on);
+    list_remove(&room->in_steward);
     list_remove(&room->in_server);
     list_remove(&room->to_archive);
     timer_cancel(core, &room->deadline);

@@ -21,6 +21,12 @@ static inline bool room_is_settled(const struct room_row *row)
     return row->state == ROOM_ACTIVE || row->state == ROOM_ENDED;
 }
 
+/* Whether it was made only for the players who asked for it. */
+static inline bool room_is_matchmade(const struct room_row *row)
+{
+    return row->kind == ROOM_QUICKMATCH || row->kind == ROOM_MATCH;
+}
+
 struct room *room_find(const struct app *app, const char *name);
 struct room *room_find_by_key(const struct core *core, uint64_t key);
 const struct manifest *room_manifest(const struct room *room);

@@ -5,12 +5,32 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "model/location.h"
+
+struct ping {
+    const char *region;
+    double latency_ms;
+};
+
+/* One player's. */
+struct pings {
+    const struct ping *items;
+    size_t count;
+};
+
 struct room_options {
-    uint32_t release;           /* 0: the live one */
-    const char *profile;        /* NULL: the default one */
-    const char *const *regions; /* best first; with none, any will do */
+    uint32_t release; /* 0, and no tag: the live one */
+    const char *tag;
+    const char *profile; /* NULL: the default one */
+
+    /* The first of these that is given decides. */
+    const char *const *regions; /* best first */
     size_t region_count;
-    bool regions_are_hints; /* unknown ones are passed over, and unlisted ones come last */
+    const struct pings *pings;
+    size_t pings_count;
+    uint32_t max_latency_ms;  /* with pings; 0 for no cap */
+    struct location location; /* the caller's */
+
     const char *config;
     const char *labels;
     bool is_public;

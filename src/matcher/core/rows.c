@@ -8,10 +8,8 @@ const char *const scope_names[] = {
 };
 
 const char *const release_state_names[] = {
-    [RELEASE_PROVING] = "proving",
-    [RELEASE_LIVE] = "live",
-    [RELEASE_RETIRED] = "retired",
-    [RELEASE_FAILED] = "failed",
+    [RELEASE_PROVING] = "proving", [RELEASE_LIVE] = "live",     [RELEASE_CANARY] = "canary",
+    [RELEASE_RETIRED] = "retired", [RELEASE_FAILED] = "failed",
 };
 
 const char *const room_state_names[] = {
@@ -21,6 +19,19 @@ const char *const room_state_names[] = {
     [ROOM_ENDED] = "ended",
 };
 
+const char *const basis_names[] = {
+    [BASIS_ANY] = "any",
+    [BASIS_REQUESTED] = "requested",
+    [BASIS_LATENCY] = "latency",
+    [BASIS_LOCATION] = "location",
+};
+
+static const char *const goal_names[] = {
+    [GOAL_LIVE] = "live",
+    [GOAL_CANARY] = "canary",
+    [GOAL_STAGED] = "staged",
+};
+
 static const char *const phase_names[] = {
     [PHASE_STARTING] = "starting",
     [PHASE_READY] = "ready",
@@ -28,16 +39,15 @@ static const char *const phase_names[] = {
 };
 
 static const char *const purpose_names[] = {
-    [PURPOSE_WARM] = "warm",
-    [PURPOSE_ROOM] = "room",
-    [PURPOSE_TRIAL] = "trial",
-    [PURPOSE_ADOPTED] = "adopted",
+    [PURPOSE_WARM] = "warm",   [PURPOSE_ROOM] = "room",       [PURPOSE_ALWAYS_ON] = "always_on",
+    [PURPOSE_TRIAL] = "trial", [PURPOSE_ADOPTED] = "adopted",
 };
 
 static const char *const kind_names[] = {
     [ROOM_NAMED] = "named",
     [ROOM_QUICKMATCH] = "quickmatch",
     [ROOM_MATCH] = "match",
+    [ROOM_ALWAYS_ON] = "always_on",
 };
 
 static const char *const seat_state_names[] = {
@@ -85,6 +95,11 @@ static const struct column release_columns[] = {
     COLUMN(release_row, number),
     ENUM(release_row, "state", state, release_state_names),
     COLUMN(release_row, previous),
+    ENUM(release_row, "goal", goal, goal_names),
+    COLUMN(release_row, canary_share),
+    COLUMN(release_row, first_tag),
+    COLUMN(release_row, is_proved),
+    COLUMN(release_row, start_ms),
     COLUMN(release_row, build),
     COLUMN(release_row, manifest),
     COLUMN(release_row, created_at_ms),
@@ -97,9 +112,36 @@ static const struct column release_columns[] = {
     COLUMN(release_row, log_tail),
 };
 
+static const struct column tag_columns[] = {
+    COLUMN(tag_row, key),
+    COLUMN(tag_row, app),
+    COLUMN(tag_row, name),
+    NAMED(tag_row, "release_number", release),
+};
+
+static const struct column scale_columns[] = {
+    COLUMN(scale_row, key),    COLUMN(scale_row, app),         COLUMN(scale_row, profile),
+    COLUMN(scale_row, region), NAMED(scale_row, "warm", rule),
+};
+
 static const struct column cluster_columns[] = {
-    COLUMN(cluster_row, key),        COLUMN(cluster_row, name),     COLUMN(cluster_row, region),
-    COLUMN(cluster_row, provider),   COLUMN(cluster_row, instance), COLUMN(cluster_row, port_count),
+    COLUMN(cluster_row, key),
+    COLUMN(cluster_row, name),
+    COLUMN(cluster_row, region),
+    COLUMN(cluster_row, provider),
+    COLUMN(cluster_row, instance),
+    NAMED(cluster_row, "port_count", capacity.port_count),
+    NAMED(cluster_row, "cpu_millicores", capacity.cpu_millicores),
+    NAMED(cluster_row, "memory_bytes", capacity.memory_bytes),
+    COLUMN(cluster_row, priority),
+    COLUMN(cluster_row, display_name),
+    NAMED(cluster_row, "has_location", location.is_known),
+    NAMED(cluster_row, "latitude_microdegrees", location.latitude_microdegrees),
+    NAMED(cluster_row, "longitude_microdegrees", location.longitude_microdegrees),
+    COLUMN(cluster_row, ping_host),
+    COLUMN(cluster_row, ping_port),
+    COLUMN(cluster_row, is_draining),
+    COLUMN(cluster_row, should_exit),
     COLUMN(cluster_row, lost_at_ms),
 };
 
@@ -118,6 +160,7 @@ static const struct column server_columns[] = {
     COLUMN(server_row, ports),
     COLUMN(server_row, created_at_ms),
     COLUMN(server_row, drain_at_ms),
+    COLUMN(server_row, stop_grace_ms),
 };
 
 static const struct column room_columns[] = {
@@ -129,6 +172,7 @@ static const struct column room_columns[] = {
     ENUM(room_row, "state", state, room_state_names),
     ENUM(room_row, "kind", kind, kind_names),
     NAMED(room_row, "group_name", group),
+    COLUMN(room_row, slot),
     COLUMN(room_row, lobby),
     COLUMN(room_row, roster),
     COLUMN(room_row, is_gathering),
@@ -138,6 +182,7 @@ static const struct column room_columns[] = {
     COLUMN(room_row, is_pinned),
     COLUMN(room_row, profile),
     COLUMN(room_row, regions),
+    ENUM(room_row, "basis", basis, basis_names),
     COLUMN(room_row, config),
     COLUMN(room_row, labels),
     COLUMN(room_row, is_public),
@@ -146,6 +191,7 @@ static const struct column room_columns[] = {
     COLUMN(room_row, server),
     NAMED(room_row, "cluster_name", cluster),
     COLUMN(room_row, region),
+    COLUMN(room_row, passed_over),
     COLUMN(room_row, host),
     COLUMN(room_row, ports),
     COLUMN(room_row, created_at_ms),
@@ -188,6 +234,8 @@ const struct row_layout row_layouts[] = {
     [ROW_SECRET] = LAYOUT("secrets", secret_row, secret_columns),
     [ROW_APP] = LAYOUT("apps", app_row, app_columns),
     [ROW_RELEASE] = LAYOUT("releases", release_row, release_columns),
+    [ROW_TAG] = LAYOUT("tags", tag_row, tag_columns),
+    [ROW_SCALE] = LAYOUT("scales", scale_row, scale_columns),
     [ROW_CLUSTER] = LAYOUT("clusters", cluster_row, cluster_columns),
     [ROW_SERVER] = LAYOUT("servers", server_row, server_columns),
     [ROW_ROOM] = LAYOUT("rooms", room_row, room_columns),

@@ -11,7 +11,9 @@
 
 #include "base/arena.h"
 #include "base/id.h"
+#include "model/capacity.h"
 #include "model/ending.h"
+#include "model/location.h"
 #include "model/port.h"
 
 /* In the order in which they are loaded: a row refers only to types above it. */
@@ -20,6 +22,8 @@ enum row_type {
     ROW_SECRET,
     ROW_APP,
     ROW_RELEASE,
+    ROW_TAG,
+    ROW_SCALE,
     ROW_CLUSTER,
     ROW_SERVER,
     ROW_ROOM,
@@ -69,11 +73,19 @@ struct app_row {
 enum release_state {
     RELEASE_PROVING,
     RELEASE_LIVE,
-    RELEASE_RETIRED,
+    RELEASE_CANARY,
+    RELEASE_RETIRED, /* it has proved itself, and is neither of those */
     RELEASE_FAILED,
 };
 
 extern const char *const release_state_names[RELEASE_FAILED + 1];
+
+/* What it becomes once it has proved itself. */
+enum release_goal {
+    GOAL_LIVE,
+    GOAL_CANARY,
+    GOAL_STAGED,
+};
 
 struct release_row {
     uint64_t key;
@@ -81,6 +93,11 @@ struct release_row {
     uint32_t number;
     enum release_state state;
     uint32_t previous; /* the release that a rollback returns to, or 0 */
+    enum release_goal goal;
+    uint32_t canary_share; /* percent */
+    const char *first_tag;
+    bool is_proved;   /* its trial was ready */
+    int64_t start_ms; /* how long that took */
     const char *build;
     const char *manifest;
     int64_t created_at_ms;
@@ -89,13 +106,36 @@ struct release_row {
     const char *log_tail;
 };
 
+struct tag_row {
+    uint64_t key;
+    const char *app;
+    const char *name;
+    uint32_t release;
+};
+
+/* `lodge scale`. */
+struct scale_row {
+    uint64_t key;
+    const char *app;
+    const char *profile;
+    const char *region; /* NULL: every region */
+    const char *rule;
+};
+
 struct cluster_row {
     uint64_t key;
     const char *name;
     const char *region;
     const char *provider;
     struct id instance;
-    uint32_t port_count;
+    struct capacity capacity;
+    int32_t priority;
+    const char *display_name;
+    struct location location;
+    const char *ping_host;
+    uint32_t ping_port;
+    bool is_draining;
+    bool should_exit;
     int64_t lost_at_ms;
 };
 
@@ -108,9 +148,10 @@ enum server_phase {
 
 enum server_purpose {
     PURPOSE_WARM,
-    PURPOSE_ROOM,    /* started for a room, with ROOM set */
-    PURPOSE_TRIAL,   /* proves a release */
-    PURPOSE_ADOPTED, /* found running, and unknown to the store */
+    PURPOSE_ROOM,      /* started for a room, with ROOM set */
+    PURPOSE_ALWAYS_ON, /* the same, and never shared */
+    PURPOSE_TRIAL,     /* proves a release */
+    PURPOSE_ADOPTED,   /* found running, and unknown to the store */
 };
 
 struct server_row {
@@ -127,7 +168,8 @@ struct server_row {
     const char *host;
     struct ports ports;
     int64_t created_at_ms;
-    int64_t drain_at_ms; /* when its rooms are ended; 0 unless it is draining, and may be NEVER */
+    int64_t drain_at_ms;   /* when its rooms are ended; 0 unless it is draining, and may be NEVER */
+    int64_t stop_grace_ms; /* in place of its manifest's; or 0 */
 };
 
 enum room_state {
@@ -143,7 +185,18 @@ enum room_kind {
     ROOM_NAMED,
     ROOM_QUICKMATCH,
     ROOM_MATCH,
+    ROOM_ALWAYS_ON,
 };
+
+/* Where a room's order of regions came from. */
+enum placement_basis {
+    BASIS_ANY,
+    BASIS_REQUESTED,
+    BASIS_LATENCY,
+    BASIS_LOCATION,
+};
+
+extern const char *const basis_names[BASIS_LOCATION + 1];
 
 struct room_row {
     uint64_t key;
@@ -154,7 +207,8 @@ struct room_row {
     enum room_state state;
 
     enum room_kind kind;
-    const char *group;  /* a quickmatch group, or a match's key */
+    const char *group;  /* a quickmatch group, a match's key, or an always-on set */
+    uint32_t slot;      /* its number in that set */
     const char *lobby;  /* quickmatch offers it to those who ask for the same */
     const char *roster; /* see roster.h */
     bool is_gathering;  /* its roster is not complete, or never was */
@@ -163,11 +217,13 @@ struct room_row {
 
     /* What was asked for. */
     uint32_t release;
-    bool is_pinned; /* to that release; otherwise it takes the one that is live when it starts */
+    bool
+        is_pinned; /* to that release; otherwise it takes the live one, unless that is the canary */
     const char *profile;
     const char *regions; /* in order, with commas between; "*" is any other */
-    const char *config;  /* JSON text, or NULL */
-    const char *labels;  /* JSON text */
+    enum placement_basis basis;
+    const char *config; /* JSON text, or NULL */
+    const char *labels; /* JSON text */
     bool is_public;
     uint32_t max_players; /* 0: no limit */
 
@@ -176,6 +232,7 @@ struct room_row {
     struct id server;
     const char *cluster;
     const char *region;
+    const char *passed_over; /* why it did not go to the regions before that one; or NULL */
     const char *host;
     struct ports ports;
 

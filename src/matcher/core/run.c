@@ -1,6 +1,7 @@
 #include "matcher/core/run.h"
 
 #include "matcher/core/effects.h"
+#include "matcher/core/failures.h"
 #include "matcher/core/history.h"
 #include "matcher/core/members.h"
 #include "matcher/core/room.h"
@@ -79,7 +80,7 @@ static void activate(struct core *core, struct room *room)
     row->ended_at_ms = 0;
     room_set_state(core, room, ROOM_ACTIVE);
     room_add_event(core, room, "room.active", NULL);
-    room->server->pool->failure_count = 0;
+    failures_clear(core, room->server->pool);
 
     /* Now, so that those who wait get their tickets from this commit and not the next. */
     table_each (struct seat, seat, &room->seats, by_player) {
@@ -143,7 +144,14 @@ static void requeue(struct core *core, struct room *room)
     room->row.server = (struct id){0};
     room->row.cluster = NULL;
     room->row.region = NULL;
+    room->row.passed_over = NULL;
     room_set_state(core, room, ROOM_PENDING);
+}
+
+void run_give_back(struct core *core, struct room *room)
+{
+    run_abandon(core, room);
+    requeue(core, room);
 }
 
 void run_lose_server(struct core *core, struct room *room, const struct ending *end,

@@ -16,6 +16,9 @@ void run_begin(struct core *core, struct room *room, struct server *server);
 /* The room's server is ready, and its game has the room. */
 void run_observe(struct core *core, struct room *room, const struct observed_room *seen);
 
+/* Takes a starting room from a server that is still there, to wait for another. */
+void run_give_back(struct core *core, struct room *room);
+
 /* The room has ended, so its game must let it go. */
 void run_wind_up(struct core *core, struct room *room);
 /* The same for a room that could still have come back. */

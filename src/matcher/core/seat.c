@@ -87,7 +87,7 @@ static void release_claim(struct seat *seat)
 void seat_claim(struct seat *seat)
 {
     const struct room *room = seat->room;
-    if (seat->claim != NULL || room->row.kind == ROOM_NAMED)
+    if (seat->claim != NULL || !room_is_matchmade(&room->row))
         return;
     const char *group = room->row.kind == ROOM_QUICKMATCH ? room->row.group : NULL;
     struct seat *older = seat_find_claim(room->app, group, seat->row.player);
@@ -137,7 +137,6 @@ void seat_set_state(struct core *core, struct seat *seat, enum seat_state state)
     count(seat, false);
     seat->row.state = state;
     seat->is_discounted = false;
-    seat->is_coming_back = false;
     count(seat, true);
     record_save(core, &seat->record);
     timer_cancel(core, &seat->expiry);
@@ -177,7 +176,6 @@ void seat_renew(struct core *core, struct seat *seat)
 
     if (room->row.state == ROOM_ACTIVE) {
         seat->has_ticket = true;
-        seat->is_coming_back = seat->row.state == SEAT_JOINED;
         seat_extend(core, seat);
     } else if (seat->waiter_count == 0) {
         timer_set_after(core, &seat->expiry,
@@ -236,5 +234,6 @@ void seat_free(struct core *core, struct seat *seat)
     record_fini(&seat->record);
     free(seat->own_nickname);
     free(seat->own_data);
+    arena_fini(&seat->pings_arena);
     free(seat);
 }

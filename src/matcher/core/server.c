@@ -1,11 +1,15 @@
 #include "matcher/core/server.h"
 
 #include "matcher/core/app.h"
+#include "matcher/core/drain.h"
 #include "matcher/core/effects.h"
+#include "matcher/core/failures.h"
+#include "matcher/core/plans.h"
 #include "matcher/core/pool.h"
 #include "matcher/core/release.h"
 #include "matcher/core/room.h"
 #include "matcher/core/run.h"
+#include "matcher/core/trial.h"
 
 const char *const server_state_names[] = {
     [SERVER_STARTING] = "starting", [SERVER_READY] = "ready",       [SERVER_BUSY] = "busy",
@@ -41,10 +45,15 @@ size_t server_live_room_count(const struct server *server)
     return count;
 }
 
-static size_t port_count(const struct server *server)
+static void set_using(struct server *server, bool is_using)
 {
-    return server->pool != NULL ? server->pool->profile->launch.ports.count
-                                : server->row.ports.count;
+    struct capacity *used = &server->cluster->used;
+    struct capacity needs =
+        server->pool != NULL ? server->pool->profile->needs
+                             : (struct capacity){.port_count = (uint32_t)server->row.ports.count};
+    used->port_count += is_using ? needs.port_count : -needs.port_count;
+    used->cpu_millicores += is_using ? needs.cpu_millicores : -needs.cpu_millicores;
+    used->memory_bytes += is_using ? needs.memory_bytes : -needs.memory_bytes;
 }
 
 /* The release that is waiting to hear how this server does, if any. */
@@ -52,15 +61,6 @@ static struct release *release_on_trial(const struct server *server)
 {
     struct release *release = server->pool == NULL ? NULL : server->pool->release;
     return release != NULL && release->trial == server ? release : NULL;
-}
-
-static void on_drain_over(struct core *core, struct timer *timer)
-{
-    struct ending end = {
-        .reason = END_DRAINED,
-        .message = "its release was replaced, and drain_timeout ran out",
-    };
-    server_evict(core, container_of(timer, struct server, drain), &end);
 }
 
 struct server *server_add(struct core *core, const struct server_row *row, struct cluster *cluster,
@@ -71,22 +71,20 @@ struct server *server_add(struct core *core, const struct server_row *row, struc
         .row = *row,
         .cluster = cluster,
         .pool = pool,
-        .drain.fire = on_drain_over,
     };
     record_init(&server->record, ROW_SERVER, &server->row);
     table_add_text(&core->servers, &server->by_id, server->row.id.text);
     table_add(&core->servers_by_key, &server->by_key, &server->row.key, sizeof(server->row.key));
     list_append(&cluster->servers, &server->in_cluster);
-    cluster->used_port_count += port_count(server);
+    set_using(server, true);
 
     struct app *app = app_find(core, row->app);
     if (app != NULL)
         list_append(&app->servers, &server->in_app);
     if (pool != NULL && row->purpose == PURPOSE_TRIAL &&
-        pool->release->row.state == RELEASE_PROVING)
+        pool->release->row.state == RELEASE_PROVING && !pool->release->row.is_proved)
         pool->release->trial = server;
-    if (row->drain_at_ms != 0 && row->phase != PHASE_STOPPING)
-        timer_set_since(core, &server->drain, row->drain_at_ms, 0);
+    drain_resume(core, server);
     server_refile(core, server);
     return server;
 }
@@ -109,6 +107,7 @@ struct server *server_start(struct core *core, struct pool *pool, struct cluster
     struct server *server = server_add(core, &row, cluster, pool);
     server_revise(core, server);
     server_add_event(core, server, "server.created", NULL);
+    failures_note_start(core, pool);
     return server;
 }
 
@@ -135,11 +134,14 @@ static struct list *list_for(const struct server *server)
     struct pool *pool = server->pool;
     if (server->cluster->link == 0)
         return NULL;
+    /* One with a long grace is no capacity on its way. */
     if (server_state(server) == SERVER_STOPPING)
-        return &pool->stopping;
-    if (server->row.purpose == PURPOSE_TRIAL || server->row.drain_at_ms != 0 ||
-        server->rooms.count >= rooms_per_server(server))
+        return server->row.stop_grace_ms == 0 ? &pool->stopping : NULL;
+    if (server->row.purpose == PURPOSE_TRIAL || server->row.purpose == PURPOSE_ALWAYS_ON ||
+        server->row.drain_at_ms != 0)
         return NULL;
+    if (server->rooms.count >= rooms_per_server(server))
+        return &pool->full;
 
     bool is_ready = server->row.phase == PHASE_READY;
     if (server->rooms.count == 0)
@@ -186,7 +188,8 @@ void server_refile(struct core *core, struct server *server)
     pool_changed(core, server->pool);
     if (list != NULL)
         file_in_order(list, server);
-    core->may_place |= list != NULL && list != &server->pool->stopping;
+    core->may_place |=
+        list != NULL && list != &server->pool->stopping && list != &server->pool->full;
 }
 
 void server_revise(struct core *core, struct server *server)
@@ -201,8 +204,9 @@ static bool may_be_used_again(const struct server *server)
 {
     return server->is_reusable && server_state(server) != SERVER_STOPPING &&
            server->row.phase == PHASE_READY && server->row.drain_at_ms == 0 &&
-           server->pool->release->row.state == RELEASE_LIVE && !server->pool->profile->uses_room &&
-           server->cluster->link != 0 && !server->cluster->is_closing;
+           server->row.purpose != PURPOSE_ALWAYS_ON && release_is_serving(server->pool->release) &&
+           !server->pool->profile->uses_room && server->cluster->link != 0 &&
+           !server->cluster->is_closing;
 }
 
 void server_rooms_changed(struct core *core, struct server *server)
@@ -219,29 +223,6 @@ void server_rooms_changed(struct core *core, struct server *server)
         server_stop(core, server);
 }
 
-void server_drain(struct core *core, struct server *server, int64_t timeout_ms)
-{
-    if (server->row.phase == PHASE_STOPPING || server->row.drain_at_ms != 0)
-        return;
-    if (server->rooms.count == 0) {
-        server_stop(core, server);
-        return;
-    }
-    server->row.drain_at_ms = timeout_ms == NEVER ? NEVER : core->now.wall_ms + timeout_ms;
-    timer_set_after(core, &server->drain, timeout_ms);
-    server_revise(core, server);
-    server_add_event(core, server, "server.draining", NULL);
-}
-
-void server_undrain(struct core *core, struct server *server)
-{
-    if (server->row.phase == PHASE_STOPPING || server->row.drain_at_ms == 0)
-        return;
-    server->row.drain_at_ms = 0;
-    timer_cancel(core, &server->drain);
-    server_revise(core, server);
-}
-
 void server_stop(struct core *core, struct server *server)
 {
     assert(server_live_room_count(server) == 0);
@@ -255,7 +236,7 @@ void server_stop(struct core *core, struct server *server)
 void server_evict(struct core *core, struct server *server, const struct ending *end)
 {
     if (release_on_trial(server) != NULL)
-        release_end_trial(core, server->pool->release, end, NULL);
+        trial_end(core, server->pool->release, end, NULL);
     list_each (struct room, room, &server->rooms, in_server) {
         if (room->row.state != ROOM_ENDED)
             room_end(core, room, end, NULL);
@@ -263,23 +244,34 @@ void server_evict(struct core *core, struct server *server, const struct ending 
     server_stop(core, server);
 }
 
+/* Whether it ended in a way that the next one is likely to as well. */
+static bool has_failed(const struct server *server, const struct ending *end)
+{
+    if (server->pool == NULL || server->row.purpose == PURPOSE_TRIAL ||
+        end->reason == END_NO_CAPACITY || end->reason == END_CLUSTER_LOST)
+        return false;
+    return server->row.phase == PHASE_STARTING ||
+           (server->row.phase == PHASE_READY && server->rooms.count == 0);
+}
+
 void server_finish(struct core *core, struct server *server, const struct ending *end,
                    const char *log_tail)
 {
     server_add_event(core, server, "server.gone", end);
-    if (server->row.purpose == PURPOSE_WARM && server->row.phase != PHASE_STOPPING &&
-        server->rooms.count == 0 && end->reason != END_NO_CAPACITY)
-        pool_note_failure(core, server->pool, core->now.wall_ms - server->row.created_at_ms);
+    if (has_failed(server, end))
+        failures_note(core, server, end);
 
     server->is_leaving = true;
     if (release_on_trial(server) != NULL)
-        release_end_trial(core, server->pool->release, end, log_tail);
+        trial_end(core, server->pool->release, end, log_tail);
     list_each (struct room, room, &server->rooms, in_server)
         run_lose_server(core, room, end, log_tail);
 
     if (server->pool != NULL)
         pool_changed(core, server->pool);
     core->may_place = true;
+    if (server->cluster->row.should_exit)
+        plan_changed(core, server->cluster);
     record_delete(core, &server->record);
     server_remove(core, server);
 }
@@ -289,7 +281,7 @@ void server_remove(struct core *core, struct server *server)
     assert(server->rooms.count == 0);
     if (server->pool != NULL)
         set_counted(core, server, false);
-    server->cluster->used_port_count -= port_count(server);
+    set_using(server, false);
     list_remove(&server->in_cluster);
     list_remove(&server->in_app);
     list_remove(&server->in_pool);

@@ -39,9 +39,6 @@ void server_revise(struct core *core, struct server *server);
  * to be used again. */
 void server_rooms_changed(struct core *core, struct server *server);
 
-/* Takes no more rooms, and has `timeout_ms` (or NEVER) to finish those that it has. */
-void server_drain(struct core *core, struct server *server, int64_t timeout_ms);
-void server_undrain(struct core *core, struct server *server);
 void server_stop(struct core *core, struct server *server);
 /* Ends its rooms, and its release's trial if it is one, then stops it. */
 void server_evict(struct core *core, struct server *server, const struct ending *end);

@@ -12,6 +12,8 @@
 #include "base/list.h"
 #include "base/table.h"
 #include "matcher/core/batch.h"
+#include "matcher/core/forecast.h"
+#include "matcher/core/room_options.h"
 #include "matcher/core/roster.h"
 #include "model/manifest/manifest.h"
 
@@ -44,6 +46,16 @@ struct secret_value {
     struct table_node by_path;
 };
 
+/* How an app's canary is doing beside its live release. */
+struct canary_tally {
+    uint64_t last_room_before; /* a key; rooms up to it do not count */
+    uint32_t credit;           /* percent of a room that the canary is owed */
+    uint32_t canary_crashes;
+    uint32_t live_crashes;
+    char *verdict; /* why it is to be withdrawn */
+    struct list_node condemned;
+};
+
 struct app {
     struct app_row row;
     struct record record;
@@ -54,6 +66,11 @@ struct app {
     size_t release_count;
     size_t release_capacity;
     struct release *live; /* NULL until one has proved itself */
+    struct release *canary;
+    struct canary_tally tally;
+    struct table tags;
+    struct list scales;
+    struct list stewards; /* of its always-on rooms */
 
     struct table footprints; /* by region */
     struct list servers;     /* by key */
@@ -61,10 +78,12 @@ struct app {
     struct table names;      /* the latest room of each name */
     struct table codes;
     struct list public_rooms; /* those of `rooms` that are public */
-    struct table matches;     /* the latest room of each match's key */
-    struct table lobbies;     /* quickmatch's */
-    struct table claims;      /* seats; see seat_find_claim */
+    struct list always_on_rooms;
+    struct table matches; /* the latest room of each match's key */
+    struct table lobbies; /* quickmatch's */
+    struct table claims;  /* seats; see seat_find_claim */
 
+    uint64_t served_turn;      /* when one of its rooms was last placed */
     size_t live_room_count;    /* without those that are gathering */
     size_t pending_room_count; /* with them */
     size_t player_room_count;  /* live ones that players' tokens made */
@@ -76,11 +95,26 @@ struct release {
     struct app *app;
     struct manifest *manifest;
     struct list pools;
+    size_t tag_count;
 
     /* While it is proving. */
+    struct list_node proving;
     struct server *trial;
-    struct list_node waiting; /* for a cluster to take its trial */
-    struct timer patience;
+    struct timer patience; /* for a cluster to take its trial */
+};
+
+struct tag {
+    struct tag_row row;
+    struct record record;
+    struct table_node by_name;
+    struct release *release;
+};
+
+struct scale {
+    struct scale_row row;
+    struct record record;
+    struct list_node in_app;
+    struct warm_rule rule;
 };
 
 struct region {
@@ -88,8 +122,8 @@ struct region {
     struct table_node by_name;
     struct list clusters;
     struct list pools;
-    /* Someone is waiting for ports here, so warm servers must not take those that come free. */
-    bool is_short_of_ports;
+    /* Someone is waiting for capacity here, so warm servers must not take what comes free. */
+    bool is_short;
 };
 
 struct cluster {
@@ -106,13 +140,31 @@ struct cluster {
     struct timer refusal; /* while set, it has just failed to find free ports */
 
     struct list servers;
-    size_t used_port_count;
+    struct capacity used;
+
+    /* See plans.h. */
+    bool follows_plans;
+    bool was_told_to_exit;
+    struct list_node unplanned;
+    uint64_t status_revision;
+    struct table holdings;
+    char *refusal_message; /* why it starts nothing for now; or NULL */
 };
 
 /* What one app has in one region. max_servers bounds it. */
 struct footprint {
     struct table_node by_region;
     size_t server_count;
+};
+
+/* See failures.h. */
+struct failures {
+    unsigned count;  /* servers, since one last worked */
+    unsigned streak; /* the same, counting those that failed together as one */
+    bool was_ready;  /* the last of them */
+    char *message;
+    int64_t pause_ms;
+    struct timer pause;
 };
 
 /* The servers of one release and profile in one region. Its lists hold only those within reach. */
@@ -129,11 +181,13 @@ struct pool {
     /* With rooms and space for more, fullest first: those that are ready, and those to be. */
     struct list sharing;
     struct list sharing_soon;
+    struct list full;
     struct list stopping;
 
     struct list_node unbalanced; /* in the core's `unbalanced` or `starved` */
-    unsigned failure_count;      /* of warm servers, in a row */
-    struct timer backoff;
+    struct failures failures;
+    struct forecast forecast;
+    struct timer fade_check;
     struct timer hand_over; /* while set, a room has just taken one of its servers */
     struct timer shrink;    /* while set, it has more warm servers than it needs */
 };
@@ -179,12 +233,14 @@ struct room {
     struct table_node by_match;
     struct list_node in_app;
     struct list_node in_public;
+    struct list_node in_always_on;
     struct roster roster;
     char *own_labels; /* the row's, once its game has changed them */
 
     struct list_node in_queue;
     struct lobby *lobby;
     struct list_node in_lobby;
+    struct list_node in_steward;
 
     struct table seats;
     uint32_t expected_count; /* seats that are reserved, and not discounted */
@@ -213,14 +269,16 @@ struct seat {
     struct table_node by_claim;
     char *own_nickname;
     char *own_data;
+    /* While its match gathers, so that the region suits them all. */
+    struct pings pings;
+    struct arena pings_arena;
 
     struct timer expiry;
     unsigned waiter_count;
     bool has_ticket;
     /* Reserved, but not counted: its player is presumed to be in, or has let a match wait. */
     bool is_discounted;
-    bool is_coming_back; /* joined, and given another ticket since */
-    bool is_listed;      /* a mark, within members_observe */
+    bool is_listed; /* a mark, within members_observe */
 };
 
 struct core {
@@ -245,10 +303,12 @@ struct core {
     /* Work that an input leaves for core_settle. */
     bool may_place; /* demand or capacity has grown */
     struct table queues;
-    struct list turns;          /* the queues, in the order in which they are served */
-    struct list waiting_trials; /* releases */
-    struct list unbalanced;     /* pools that may have too many or too few warm servers */
-    struct list starved;        /* pools that have too few, and no capacity to grow */
+    struct list turns; /* the queues, in the order in which they are served */
+    uint64_t last_turn;
+    struct list proving;    /* releases */
+    struct list condemned;  /* apps whose canary is to be withdrawn */
+    struct list unbalanced; /* pools that may have too many or too few warm servers */
+    struct list starved;    /* pools that have too few, and no capacity to grow */
 
     struct list to_archive; /* rooms */
     struct timer archive;
@@ -256,6 +316,7 @@ struct core {
     /* The batch that is gathering. Rows and wanted records join it only when it is taken, so one
      * that changes many times is written once. */
     struct batch batch;
-    struct list unsaved; /* records */
-    struct list unsent;  /* servers */
+    struct list unsaved;   /* records */
+    struct list unsent;    /* servers */
+    struct list unplanned; /* clusters */
 };

@@ -1,0 +1,154 @@
+#include "matcher/core/trial.h"
+
+#include "base/units.h"
+#include "matcher/core/app.h"
+#include "matcher/core/cluster.h"
+#include "matcher/core/effects.h"
+#include "matcher/core/plans.h"
+#include "matcher/core/pool.h"
+#include "matcher/core/region.h"
+#include "matcher/core/release.h"
+#include "matcher/core/rollout.h"
+#include "matcher/core/server.h"
+
+static const struct profile *profile_of(const struct release *release)
+{
+    return &release->manifest->profiles[0];
+}
+
+/* A release fails as cluster_lost when there is no cluster to try it on. */
+static struct ending explain_wait(const struct core *core, const struct release *release,
+                                  struct arena *arena)
+{
+    bool has_cluster = false;
+    bool could_fit = false;
+    table_each (const struct cluster, cluster, &core->links, by_link) {
+        has_cluster |= cluster_is_open(cluster);
+        could_fit |=
+            cluster_is_open(cluster) && cluster_could_fit(cluster, profile_of(release)->needs);
+    }
+    if (!has_cluster)
+        return (struct ending){END_CLUSTER_LOST,
+                               table_count(&core->links) > 0
+                                   ? "every cluster is drained, so the release could not be tried"
+                                   : "no cluster is connected, so the release could not be tried; "
+                                     "start one with `lodge cluster`, and deploy again"};
+    if (!could_fit)
+        return (struct ending){END_NO_CAPACITY,
+                               "no cluster has the ports, CPU and memory that one server needs; "
+                               "compare `ports` and `resources` with `lodge regions`"};
+
+    int64_t timeout_ms = release->manifest->queue_timeout_ms;
+    if (timeout_ms > core->now.wall_ms - release->row.created_at_ms)
+        return (struct ending){0};
+    return (struct ending){
+        END_NO_CAPACITY,
+        arena_format(arena,
+                     "no cluster had free ports, CPU and memory for the trial server within "
+                     "queue_timeout (%s); see `lodge regions`",
+                     duration_text(timeout_ms).text)};
+}
+
+static void on_patience_over(struct core *core, struct timer *timer)
+{
+    struct release *release = container_of(timer, struct release, patience);
+    if (release->trial != NULL || release->row.is_proved)
+        return;
+    auto_arena struct arena arena = {0};
+    struct ending end = explain_wait(core, release, &arena);
+    if (end.reason == END_NONE)
+        timer_set_after(core, timer, TRIAL_CLUSTER_WAIT_MS);
+    else
+        rollout_fail(core, release, &end, NULL);
+}
+
+void trial_resume(struct core *core, struct release *release)
+{
+    list_move(&core->proving, &release->proving);
+    release->patience.fire = on_patience_over;
+    if (!timer_is_set(&release->patience))
+        timer_set_after(core, &release->patience, TRIAL_CLUSTER_WAIT_MS);
+    core->may_place = true;
+}
+
+struct release *trial_begin_take(struct core *core, struct manifest *manifest,
+                                 const struct deploy *deploy, const char *actor,
+                                 struct denial *denial)
+{
+    if (!release_check_secrets(core, manifest, denial)) {
+        manifest_free(manifest);
+        return NULL;
+    }
+
+    struct app *app = app_find_or_create(core, manifest->app);
+    struct release_row row = {
+        .key = core_next_key(core, ROW_RELEASE),
+        .app = app->row.name,
+        .number = (uint32_t)app->release_count + 1,
+        .state = RELEASE_PROVING,
+        .goal = deploy->goal,
+        .canary_share = deploy->canary_share,
+        .first_tag = deploy->tag,
+        .build = deploy->build,
+        .manifest = manifest->source,
+        .created_at_ms = core->now.wall_ms,
+        .created_by = actor,
+    };
+    struct release *release = release_add_take(app, &row, manifest);
+    record_save(core, &release->record);
+    release_add_event(core, release, "release.created", actor, NULL);
+    trial_resume(core, release);
+    plans_changed(core);
+    return release;
+}
+
+static void try_to_start(struct core *core, struct release *release)
+{
+    const struct profile *profile = profile_of(release);
+    table_each (struct region, region, &core->regions, by_name) {
+        struct cluster *cluster = region_pick_cluster(region, profile->needs, NULL);
+        if (cluster != NULL) {
+            server_start(core, pool_get(release, profile, region), cluster, PURPOSE_TRIAL);
+            return;
+        }
+    }
+    table_each (struct region, region, &core->regions, by_name) {
+        if (region_free_capacity(core, region, profile->needs, NULL))
+            return;
+    }
+}
+
+bool trial_waits_for(const struct release *release, const struct cluster *cluster)
+{
+    return release->row.state == RELEASE_PROVING && cluster_is_open(cluster) &&
+           plans_fetch_state(cluster, release->row.build) == FETCH_UNDER_WAY;
+}
+
+void trial_advance(struct core *core, struct release *release)
+{
+    if (!release->row.is_proved) {
+        if (release->trial == NULL)
+            try_to_start(core, release);
+        return;
+    }
+    table_each (const struct cluster, cluster, &core->links, by_link) {
+        if (trial_waits_for(release, cluster))
+            return;
+    }
+    rollout_begin(core, release);
+}
+
+void trial_end(struct core *core, struct release *release, const struct ending *end,
+               const char *log_tail)
+{
+    /* While a release holds its trial, we stop that only because it was ready. */
+    if (take_pointer(&release->trial)->row.phase == PHASE_STOPPING) {
+        release->row.is_proved = true;
+        record_save(core, &release->record);
+        core->may_place = true;
+    } else if (end->reason == END_NO_CAPACITY) {
+        trial_resume(core, release);
+    } else {
+        rollout_fail(core, release, end, log_tail);
+    }
+}
