@@ -156,7 +156,6 @@ static bool read_profile(struct reading *reading, struct field field, const char
         reading->profile = &profiles[manifest->profile_count++];
         *reading->profile = *top_level;
         reading->profile->name = arena_string(&manifest->arena, name);
-        reading->profile->warm = 0;
         reading->profile->warm_rules = (struct warm_rules){0};
     }
     bool is_read = field_read_keys(reading, field, profile_keys) && finish_profile(reading, field);

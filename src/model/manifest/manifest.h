@@ -26,7 +26,6 @@ struct profile {
     const char *name;
     struct launch launch;
     uint32_t max_players; /* 0: no limit */
-    uint32_t warm;
     struct warm_rules warm_rules;
     struct capacity needs; /* its ports, and its `resources` */
     bool uses_room;        /* its command or env names ${ROOM} or ${ROOM_CONFIG} */

@@ -34,10 +34,7 @@ bool warm_key_read(struct reading *reading, struct field field)
     struct regional_warm *regions =
         arena_array(&reading->manifest->arena, struct regional_warm, json_object_size(field.value));
     *rules = (struct warm_rules){.regions = regions, .min_count = rules->min_count};
-    if (!regional_read(reading, field, read_rule, regions))
-        return false;
-    reading->profile->warm = rules->everywhere.kind == WARM_COUNT ? rules->everywhere.amount : 0;
-    return true;
+    return regional_read(reading, field, read_rule, regions);
 }
 
 static bool follows_demand(const struct warm_rules *rules)
