@@ -4,7 +4,7 @@
 packages_for_build() {
     echo cmake gcc libc6-dev ninja-build pkgconf libarchive-dev libcurl4-openssl-dev \
         libjansson-dev libsodium-dev libsqlite3-dev libuv1-dev libyaml-dev libzstd-dev uthash-dev \
-        liblzma-dev libssl-dev zlib1g-dev
+        liblzma-dev libmaxminddb-dev libssl-dev zlib1g-dev
     # Debian 12 has the parser only as sources in a Node.js package; later releases have a library.
     if package_is_installed libllhttp-dev || ! grep -q bookworm /etc/os-release; then
         echo libllhttp-dev
@@ -24,9 +24,11 @@ packages_for_tests() {
     packages_for_build
     packages_for_node
     echo libcmocka-dev bzip2 curl iproute2 openssl util-linux xz-utils zip zstd
+    echo libmaxmind-db-writer-perl
     echo chromium fonts-dejavu-core
     echo ddnet-server minetest minetest-server openttd openttd-opengfx
     echo g++ mono-mcs libmono-system-net-http4.0-cil
+    echo vde-switch vde-wirefilter
 }
 
 packages_for_bench() {
