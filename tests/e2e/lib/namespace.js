@@ -12,8 +12,10 @@ const TIMEOUT_MS = 10 * PATIENCE_MS;
 const UNSHARE_FLAGS = isRoot ? ['--net'] : ['--net', '--map-current-user', '--keep-caps'];
 const DROP_RIGHTS = isRoot ? '' : 'setpriv --inh-caps=-all --ambient-caps=-all';
 
-function runInNamespace(command, env) {
-  const script = `PATH="$PATH:/usr/sbin" ip link set lo up && exec ${DROP_RIGHTS} "$@"`;
+function runInNamespace(command, env, addresses = []) {
+  const steps = ['link set lo up', ...addresses.map((address) => `address add ${address} dev lo`)];
+  const setUp = steps.map((step) => `PATH="$PATH:/usr/sbin" ip ${step}`).join(' && ');
+  const script = `${setUp} && exec ${DROP_RIGHTS} "$@"`;
   const args = [...UNSHARE_FLAGS, 'sh', '-c', script, 'sh', ...command];
   return run('unshare', args, { env, timeoutMs: TIMEOUT_MS });
 }
@@ -21,18 +23,20 @@ function runInNamespace(command, env) {
 /**
  * Like `test`, but runs the test's file again inside the namespace, for this test alone; so all of
  * a file's tests are of this kind, or none. `programs` are those that it cannot do without.
+ * `addresses` are added to its loopback device.
  */
-export function testInNamespace(name, { programs = [] }, body) {
+export function testInNamespace(name, { programs = [], addresses, needsRoot = false }, body) {
   const inside = process.env.LODGE_TEST_IN_NAMESPACE;
   if (inside) return inside === name && test(name, body);
 
   return test(name, async (t) => {
+    if (lacks(t, isRoot || !needsRoot, 'root')) return;
     if (lacks(t, programs.every(hasProgram), programs.join(' and '))) return;
     if (lacks(t, (await runInNamespace(['true'])).status === 0, 'a network namespace')) return;
 
     const env = { ...process.env, LODGE_TEST_IN_NAMESPACE: name, NODE_TEST_CONTEXT: undefined };
     const command = [process.execPath, '--test-reporter=tap', process.argv[1]];
-    const { status, stdout, stderr } = await runInNamespace(command, env);
+    const { status, stdout, stderr } = await runInNamespace(command, env, addresses);
     assert.ok(status === 0 && /^# pass [1-9]/m.test(stdout), stdout + stderr);
   });
 }
