@@ -30,7 +30,37 @@ test('by default a guest makes and joins rooms, as themselves and without a conf
   assert.equal(await post('rooms/friday/join', { player: 'someone' }), '403 forbidden');
   assert.equal(await post('rooms/friday/join', { data: { admin: true } }), '403 forbidden');
   assert.deepEqual((await guest.api.list(`${APP}/rooms`)).map(({ name }) => name), ['mine']);
-  assert.deepEqual(await guest.api.list('/v1/regions'), [{ name: 'local', clusters: [] }]);
+  assert.deepEqual((await guest.api.list('/v1/regions'))[0].clusters, []);
+  assert.equal(outcomeOf(await guest.api.get(`${APP}/rooms?state=ended`)), '403 forbidden');
+  assert.equal(await post('rooms', { labels: { a: 'x'.repeat(200_000) } }), '413 too_large');
+  const stranger = { api: lodge.api.as(null) };
+  assert.equal(await post('login', { nickname: 'x'.repeat(40_000) }, stranger), '413 too_large');
+});
+
+test('a player can ask for an old release only while it has a tag', async (t) => {
+  const { lodge, post } = await setUp(t);
+  await lodge.deploy();
+  assert.equal(await post('rooms', { release: 1 }), '403 forbidden');
+  await lodge.api.ok('PUT', `${APP}/tags/1.4`, { release: 1 });
+  assert.equal(await post('rooms', { release: '1.4' }), '201');
+});
+
+test('a player cannot hand a seat back and keep its ticket', async (t) => {
+  const { lodge, post } = await setUp(t, {}, { players: { max: 1 } });
+  assert.equal(await post('rooms/friday/join', { create: true }), '200');
+  assert.equal(await post('rooms/friday/leave'), '204');
+  assert.equal(await post('rooms/friday/join', {}, await guestOf(lodge)), '409 room_full');
+});
+
+test('a player who may not join is shown no address', async (t) => {
+  const { lodge, guest } = await setUp(t, { join: false });
+  const { code } = await lodge.createRoom('friday', { public: true });
+  const seen = [
+    await guest.api.ok('GET', `${APP}/rooms/friday`),
+    await guest.api.ok('GET', `${APP}/codes/${code}`),
+    ...(await guest.api.list(`${APP}/rooms`)),
+  ];
+  assert.deepEqual(seen.map(({ ports }) => ports), [[], [], []]);
 });
 
 test("a player is not shown a failed game's log", async (t) => {
@@ -52,6 +82,8 @@ test('join: invited keeps a private room to those with its code', async (t) => {
   assert.equal(await post('rooms/open/join'), '200');
   assert.equal(await post(`codes/${code}/join`), '200');
   assert.equal(await post('rooms/private/join'), '200');
+  assert.equal(await post('rooms', { name: 'mine' }), '201');
+  assert.equal(await post('rooms/mine/join'), '200');
   assert.equal(await post('rooms/own/join', { create: true, config: 'dust' }), '200');
 });
 
@@ -88,6 +120,12 @@ test('rooms are limited for each player, each address and in all; a backend is s
   assert.match((await late.api.post(`${APP}/rooms`)).body.error.message, /max_rooms/);
   await lodge.endRoom('a');
   assert.equal(await post('rooms', {}, late), '201');
+});
+
+test("seats for a party count as that many calls", async (t) => {
+  const { post } = await setUp(t, { per_player: { calls: '3/h' } });
+  assert.equal(await post('quickmatch', { party: ['a', 'b', 'c'] }), '200');
+  assert.equal(await post('quickmatch'), '429 too_many_requests');
 });
 
 test('calls are limited, so that codes cannot be guessed', async (t) => {

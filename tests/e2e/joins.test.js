@@ -104,6 +104,40 @@ test('players that a game only counts fill the seats that they reserved, and no 
   await ask(room, 'log in');
   await lodge.untilRoom('friday', ({ players }) => players === 2);
   assert.equal(outcomeOf(await join(lodge, 'friday', { player: 'bob' })), '409 room_full');
+
+  for (const line of ['out', 'out']) await ask(room, `log ${line}`);
+  await lodge.untilRoom('friday', ({ players }) => players === 0);
+  const outcomes = [];
+  for (const player of ['bob', 'cat', 'ann'])
+    outcomes.push(outcomeOf(await join(lodge, 'friday', { player })));
+  assert.deepEqual(outcomes, ['200', '200', '409 room_full']);
+});
+
+test('a leave frees the seat unless its player has a newer ticket than the one they used', async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy({ players: { max: 2, sdk: true } });
+  const game = await gameOf(await lodge.createRoom('friday'));
+  const ticketFor = async (player) => (await join(lodge, 'friday', { player })).body.ticket;
+  for (const player of ['used', 'unused']) {
+    const first = await ticketFor(player);
+    await game('/tickets/check', { ticket: first });
+    const newer = await until(async () => {
+      const ticket = await ticketFor(player);
+      return claimsOf(ticket).exp > claimsOf(first).exp && ticket;
+    }, 'a ticket that expires later');
+    if (player === 'used') await game('/tickets/check', { ticket: newer });
+  }
+  await lodge.untilRoom('friday', ({ players }) => players === 2);
+  for (const player of ['used', 'unused']) await game('/rooms/current/left', { player });
+  assert.equal((await lodge.untilRoom('friday', ({ players }) => players === 0)).seats, 1);
+});
+
+test('a shared server takes no more rooms than its link can describe', async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy({ rooms_per_server: 100 });
+  const config = 'x'.repeat(1_040_000);
+  const made = Array.from({ length: 18 }, (_, i) => lodge.createRoom(`room ${i}`, { config }));
+  assert.equal(new Set((await Promise.all(made)).map(({ server }) => server)).size, 2);
 });
 
 test('a caller who hangs up, leaves or stops polling gives up its place', async (t) => {

@@ -56,6 +56,15 @@ test('a match also ends when its game has seen everyone leave', async (t) => {
   assert.equal((await lodge.untilEnded(room.name)).end.reason, 'finished');
 });
 
+test('a member who never came does not keep the server running', async (t) => {
+  const { lodge, start } = await setUp(t, { players: { sdk: true }, tickets: { lifetime: '3s' } });
+  const [{ body }] = await start();
+  const game = await gameOf(body.room);
+  await game('/rooms/current/joined', { player: 'ann' });
+  await game('/rooms/current/left', { player: 'ann' });
+  assert.equal((await lodge.untilEnded(body.room.name)).end.reason, 'finished');
+});
+
 test('a roster that is gathering survives kill -9', async (t) => {
   const { lodge, join } = await setUp(t, {}, { apart: true });
   await join('ann', { wait: 0 });

@@ -57,6 +57,16 @@ test('a party that no longer fits where one of them sits moves as a whole', asyn
   assert.equal((await lodge.room(before.name)).seats, 1);
 });
 
+test("naming someone in a party neither joins their game nor takes them from it", async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy({ players: { max: 8 }, profiles: { ranked: { env: { A: 'b' } } } });
+  const ranked = await roomOf(lodge, 'ann', { profile: 'ranked' });
+
+  assert.equal((await roomOf(lodge, 'eve', { party: ['ann', 'bob'] })).profile, 'default');
+  for (const player of ['ann', 'bob'])
+    assert.equal((await roomOf(lodge, player, { profile: 'ranked' })).id, ranked.id);
+});
+
 test('groups and profiles keep players apart', async (t) => {
   const lodge = await startLodge(t);
   await lodge.deploy({ players: { max: 8 }, profiles: { ranked: { env: { A: 'b' } } } });

@@ -3,7 +3,7 @@
 #include "matcher/core/room.h"
 #include "world.h"
 
-static const char *const builds[] = {
+const char *const build_ids[] = {
     "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa",
     "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb",
     "cccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccccc",
@@ -28,16 +28,17 @@ void callers_deploy(struct world *world)
     auto_free char *source = string_format(
         "app: %s\ncommand: %s\nwarm: %d\nmax_servers: %d\nqueue_timeout: 10s\n"
         "idle_timeout: %dms\nmax_lifetime: %dms\ndrain_timeout: %dms\n"
-        "players: {max: %d, sdk: true}\nrooms_per_server: %d\ntickets: {lifetime: %dms}\n%s",
+        "players: {max: %d, sdk: true}\nrooms_per_server: %d\ntickets: {lifetime: %dms}\n%s%s",
         app, command, warm, MAX_SERVERS_PER_REGION, IDLE_TIMEOUT_MS, MAX_LIFETIME_MS,
         DRAIN_TIMEOUT_MS, ROOM_SEATS, *app == 'k' ? SHARED_ROOMS : 1, TICKET_LIFETIME_MS,
-        world_chance(world, 80) ? "profiles: {ranked: {warm: 1}}\n" : "");
+        world_chance(world, 80) ? "profiles: {ranked: {warm: 1}}\n" : "",
+        *app == 'a' && world_chance(world, 40) ? "always_on: {world: {count: 1}}\n" : "");
 
     struct error err;
     struct manifest *manifest = manifest_parse("lodge.yaml", source, strlen(source), &err);
     expect(world, manifest != NULL, "%s", err.message);
     struct deploy deploy = {
-        .build = builds[world_random(world, ARRAY_LENGTH(builds))],
+        .build = build_ids[world_random(world, BUILD_COUNT)],
         .goal = world_chance(world, 75)   ? GOAL_LIVE
                 : world_chance(world, 70) ? GOAL_CANARY
                                           : GOAL_STAGED,
@@ -51,6 +52,27 @@ void callers_roll_back(struct world *world)
 {
     struct denial denial;
     core_roll_back(world->core, world->now, callers_pick_app(world), 0, "test", &denial);
+}
+
+void callers_tag_or_promote(struct world *world)
+{
+    const char *app = callers_pick_app(world);
+    uint32_t number = (uint32_t)world_random(world, 6) + 1;
+    struct denial denial;
+    if (world_chance(world, 30))
+        core_promote(world->core, world->now, app, 0, "test", &denial);
+    else if (world_chance(world, 50))
+        core_tag(world->core, world->now, app, "old", number, "test", &denial);
+    else
+        core_untag(world->core, world->now, app, "old", "test", &denial);
+}
+
+void callers_drain(struct world *world)
+{
+    struct denial denial;
+    const char *name = world->machines[world_random(world, MACHINE_COUNT)].name;
+    core_drain(world->core, world->now, name, world_chance(world, 25) ? DRAIN_AND_STAY : DRAIN_UNDO,
+               "test", &denial);
 }
 
 void callers_answer(struct world *world, struct answer answer)
@@ -72,8 +94,8 @@ static void answer_with(struct world *world, const struct room *room)
 void callers_note_new_room(struct world *world, const struct room *room)
 {
     expect(world, room->row.key < MAX_ROOMS, "rooms are being made without end");
-    world->rooms[room->row.key] =
-        (struct room_history){.empty_since_ms = NEVER, .outdated_since_ms = NEVER};
+    world->rooms[room->row.key] = (struct room_history){
+        .id = room->row.id, .empty_since_ms = NEVER, .outdated_since_ms = NEVER};
 }
 
 void callers_open_room(struct world *world)
@@ -115,6 +137,16 @@ void callers_end_room(struct world *world)
 
 void callers_end_all(struct world *world)
 {
-    table_each (const struct room, room, &world->core->rooms, by_key)
-        end(world, room);
+    struct denial denial;
+    for (size_t i = 0; i < MACHINE_COUNT; i++)
+        core_drain(world->core, world->now, world->machines[i].name, DRAIN_UNDO, "test", &denial);
+    table_each (const struct app, app, &world->core->apps, by_name) {
+        core_untag(world->core, world->now, app->row.name, "old", "test", &denial);
+        if (app->canary != NULL)
+            core_roll_back(world->core, world->now, app->row.name, 0, "test", &denial);
+    }
+    table_each (const struct room, room, &world->core->rooms, by_key) {
+        if (room->row.kind != ROOM_ALWAYS_ON)
+            end(world, room);
+    }
 }

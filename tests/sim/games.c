@@ -21,11 +21,16 @@ static void admit(struct world *world, struct observed_room *room, struct game_r
         if (history->ticket_until_ms[player] <= world->now.wall_ms || room->players == ROOM_SEATS)
             continue;
 
+        int64_t expires_at_s = history->ticket_until_ms[player] / SECOND_MS;
         history->ticket_until_ms[player] = 0;
-        if (member != NULL && member->left == 0)
+        if (member != NULL && member->left == 0) {
+            member->ticket_expires_at_s = expires_at_s;
             return;
+        }
         member = member ?: &game->members[game->member_count++];
-        *member = (struct member){.player = player_names[player], .joined = ++game->last_number};
+        *member = (struct member){.player = player_names[player],
+                                  .joined = ++game->last_number,
+                                  .ticket_expires_at_s = expires_at_s};
         room->players++;
         world->tally->joins++;
         return;

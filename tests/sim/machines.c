@@ -75,7 +75,7 @@ void machine_dial(struct world *world, struct machine *machine)
     if (machine->link != 0 || world->now.monotonic_ms < machine->unreachable_until_ms)
         return;
     machine->link = ++world->last_link;
-    machine->revision = 0;
+    machine->revision = machine->plan_revision = 0;
 
     auto_arena struct arena arena = {0};
     struct observed *servers = arena_array(&arena, struct observed, machine->processes.count);
@@ -88,6 +88,8 @@ void machine_dial(struct world *world, struct machine *machine)
         .store = "",
         .port_count = MACHINE_PORTS,
         .servers = servers,
+        .priority = machine == &world->machines[1],
+        .follows_plans = true,
     };
     list_each (const struct process, process, &machine->processes, node)
         servers[hello.server_count++] = observe(machine, process, &arena);
@@ -195,6 +197,38 @@ static void obey(struct world *world, struct machine *machine, const struct want
     report(world, machine, process);
 }
 
+static void send_status(struct machine *machine)
+{
+    struct build_status builds[BUILD_COUNT] = {0};
+    struct status status = {.revision = machine->plan_revision, .builds = builds};
+    for (size_t i = 0; i < BUILD_COUNT; i++) {
+        if (machine->is_planned[i] && machine->has_build[i])
+            builds[status.build_count++].build = build_ids[i];
+    }
+    if (machine->link != 0)
+        wire_send(&machine->up, &(struct message){.type = MESSAGE_STATUS, .status = status});
+}
+
+static void follow(struct machine *machine, const struct plan *plan)
+{
+    if (plan->revision <= machine->plan_revision)
+        return;
+    machine->plan_revision = plan->revision;
+    for (size_t i = 0; i < BUILD_COUNT; i++)
+        machine->is_planned[i] = text_index(plan->builds, plan->build_count, build_ids[i]) >= 0;
+    send_status(machine);
+}
+
+void machine_fetch(struct world *world, struct machine *machine)
+{
+    size_t build = world_random(world, BUILD_COUNT);
+    /* Said again now and then, as a status that came late may have been the last one heard. */
+    if (machine->is_planned[build] && (!machine->has_build[build] || world->is_calm)) {
+        machine->has_build[build] = true;
+        send_status(machine);
+    }
+}
+
 void machine_receive(struct world *world, struct machine *machine)
 {
     auto_arena struct arena arena = {0};
@@ -204,6 +238,8 @@ void machine_receive(struct world *world, struct machine *machine)
     expect(world, message.type != MESSAGE_REFUSAL, "%s", message.refusal.message);
     if (message.type == MESSAGE_WANTED)
         obey(world, machine, &message.wanted);
+    else if (message.type == MESSAGE_PLAN)
+        follow(machine, &message.plan);
 }
 
 static void play_ready(struct world *world, struct process *process)

@@ -10,7 +10,7 @@
 enum {
     DEFAULT_SEEDS = 30,
     STEPS = 8000,
-    CALM_ROUNDS = 400,
+    CALM_ROUNDS = 600,
 };
 
 static struct machine *pick_machine(struct world *world)
@@ -31,6 +31,11 @@ static void deliver_down(struct world *world)
 static void play(struct world *world)
 {
     machine_play(world, pick_machine(world));
+}
+
+static void fetch(struct world *world)
+{
+    machine_fetch(world, pick_machine(world));
 }
 
 static void dial(struct world *world)
@@ -71,6 +76,9 @@ static const struct {
     {10, callers_end_room},
     {4, callers_deploy},
     {1, callers_roll_back},
+    {2, callers_tag_or_promote},
+    {4, callers_drain},
+    {40, fetch},
     {6, cut_link},
     {2, matcher_crash},
 };
@@ -103,6 +111,7 @@ static void take_calm_round(struct world *world)
         if (machine->has_lost_a_message)
             machine_hang_up(world, machine);
         machine_dial(world, machine);
+        machine_fetch(world, machine);
         machine_play(world, machine);
         while (machine->down.count > 0)
             machine_receive(world, machine);
@@ -145,6 +154,8 @@ static void simulate(uint64_t seed, const char *path, struct tally *tally)
         take_calm_round(world);
         /* A late message can start a server that is long gone, which is then adopted and drained.
          */
+        if (i == CALM_ROUNDS / 4)
+            callers_end_all(world);
         if (i == CALM_ROUNDS / 2)
             matcher_pass_time(world, DEFAULT_DRAIN_TIMEOUT_MS);
     }
@@ -179,6 +190,9 @@ static void assert_met_everything(const struct tally *tally)
                   tally->failed_releases);
     print_message("%u tickets, %u used, %u joins refused as full; %u matches gathered\n",
                   tally->tickets, tally->joins, tally->refusals_as_full, tally->gathered_matches);
+    print_message("%u always-on rooms, %u canaries withdrawn\n", tally->always_on_rooms,
+                  tally->failed_canaries);
+    assert_true(tally->always_on_rooms > 0);
     assert_true(tally->joins > 0 && tally->refusals_as_full > 0);
     assert_true(tally->gathered_matches > 0 && tally->shared_servers > 0);
     assert_true(tally->revivals > 0 && tally->requeues > 0);

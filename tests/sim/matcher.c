@@ -82,6 +82,8 @@ void matcher_receive(struct world *world, struct machine *machine)
         for (size_t i = 0; i < message.hello.server_count; i++)
             promises_note_report(world, &message.hello.servers[i]);
         core_hello(world->core, world->now, machine->link, &message.hello);
+    } else if (message.type == MESSAGE_STATUS) {
+        core_hear_status(world->core, world->now, machine->link, &message.status);
     } else {
         promises_note_report(world, &message.observed);
         core_observe(world->core, world->now, machine->link, &message.observed);

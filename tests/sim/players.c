@@ -121,6 +121,7 @@ void players_leave(struct world *world)
     const struct room *room = world_chance(world, 70) ? match_find(app, player_names[player / 2])
                                                       : room_find(app, callers_pick_name(world));
     if (room != NULL)
-        core_leave(world->core, world->now, room->row.key, player_names[player]);
+        core_leave(world->core, world->now, room->row.key, player_names[player],
+                   world_chance(world, 50));
     give_up_tickets(world, player);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "matcher/core/app.h"
 #include "matcher/core/cluster.h"
+#include "matcher/core/release.h"
 #include "matcher/core/room.h"
 #include "matcher/core/seat.h"
 #include "matcher/core/server.h"
@@ -73,7 +74,12 @@ static void check_reason(struct world *world, const struct room *room)
     else if (row->end.reason == END_IDLE)
         is_true = now_ms - history->empty_since_ms >= IDLE_TIMEOUT_MS;
     else if (row->end.reason == END_LIFETIME)
-        is_true = row->ended_at_ms - row->active_at_ms >= MAX_LIFETIME_MS;
+        is_true =
+            row->kind != ROOM_ALWAYS_ON && row->ended_at_ms - row->active_at_ms >= MAX_LIFETIME_MS;
+    else if (row->end.reason == END_DRAINED && row->kind == ROOM_ALWAYS_ON)
+        is_true = row->active_at_ms == 0 || room->server == NULL ||
+                  room->server->row.stop_grace_ms == DRAIN_TIMEOUT_MS ||
+                  now_ms - history->outdated_since_ms >= DRAIN_TIMEOUT_MS;
     else if (row->end.reason == END_DRAINED)
         is_true = now_ms - history->outdated_since_ms >= DRAIN_TIMEOUT_MS;
     else if (row->end.reason == END_CLUSTER_LOST)
@@ -110,6 +116,7 @@ static void count_change(struct tally *tally, const struct room_history *room,
     tally->activations += row->state == ROOM_ACTIVE;
     tally->revivals += row->state == ROOM_ACTIVE && room->row.state == ROOM_ENDED;
     tally->requeues += row->state == ROOM_PENDING && room->is_committed;
+    tally->always_on_rooms += row->state == ROOM_ACTIVE && row->kind == ROOM_ALWAYS_ON;
     tally->gathered_matches += row->state == ROOM_ACTIVE && row->kind == ROOM_MATCH;
 }
 
@@ -151,6 +158,12 @@ static void note_deletion(struct world *world, uint64_t key)
     room->row.state = ROOM_ENDED;
 }
 
+static void note_release(struct tally *tally, const struct release_row *row)
+{
+    tally->failed_releases += row->state == RELEASE_FAILED && !row->is_proved;
+    tally->failed_canaries += row->state == RELEASE_FAILED && row->is_proved;
+}
+
 static void note_server(struct world *world, const struct server_row *row)
 {
     if (history_of_server(world, &row->id) != NULL)
@@ -183,8 +196,7 @@ void promises_check_commit(struct world *world, const struct batch *batch)
         else if (write->type == ROW_SERVER && write->row != NULL)
             note_server(world, write->row);
         else if (write->type == ROW_RELEASE)
-            world->tally->failed_releases +=
-                ((const struct release_row *)write->row)->state == RELEASE_FAILED;
+            note_release(world->tally, write->row);
     }
     for (size_t i = 0; i < batch->write_count; i++) {
         const struct write *write = &batch->writes[i];
@@ -297,11 +309,19 @@ static void check_seats(struct world *world, const struct room *room, struct roo
            room->row.key, ticket_count);
 }
 
+static bool is_outdated(const struct room *room)
+{
+    return room->server != NULL && (room->server->cluster->row.is_draining ||
+                                    !release_is_serving(room->server->pool->release));
+}
+
 void promises_check_core(struct world *world)
 {
     table_each (const struct room, room, &world->core->rooms, by_key) {
         struct room_history *history = &world->rooms[room->row.key];
-        if (room->server != NULL && room->row.release != room->app->live->row.number)
+        if (!id_equal(&history->id, &room->row.id))
+            callers_note_new_room(world, room);
+        if (is_outdated(room))
             history->outdated_since_ms = MIN(history->outdated_since_ms, world->now.monotonic_ms);
         check_seats(world, room, history);
         if (room->row.state == ROOM_ENDED && !history->was_seen_ended)
@@ -344,9 +364,18 @@ void promises_check_reload(struct world *world)
     world->last_checked_server = world->core->last_keys[ROW_SERVER];
 }
 
-static size_t wanted_warm_count(const struct core *core)
+/* In each region. */
+static size_t wanted_always_on_count(const struct core *core)
 {
     size_t count = 0;
+    table_each (const struct app, app, &core->apps, by_name)
+        count += app->live == NULL ? 0 : app->live->manifest->always_on_count;
+    return count;
+}
+
+static size_t wanted_server_count(const struct core *core)
+{
+    size_t count = wanted_always_on_count(core);
     table_each (const struct app, app, &core->apps, by_name) {
         for (size_t i = 0; app->live != NULL && i < app->live->manifest->profile_count; i++)
             count += app->live->manifest->profiles[i].warm_rules.everywhere.amount;
@@ -354,11 +383,14 @@ static size_t wanted_warm_count(const struct core *core)
     return count;
 }
 
-/* Promise 6: once every room has ended and all is calm, only the warm servers are left. */
+/* Promise 6: once all is calm, only warm servers and always-on rooms are left, and all of those. */
 void promises_check_nothing_left(struct world *world)
 {
     const struct core *core = world->core;
-    expect(world, table_count(&core->rooms) == 0 && table_count(&core->queues) == 0,
+    expect(world,
+           table_count(&core->rooms) ==
+                   table_count(&core->regions) * wanted_always_on_count(core) &&
+               table_count(&core->queues) == 0 && core->proving.count == 0,
            "promise 6: %zu rooms are left in memory", table_count(&core->rooms));
 
     table_each (const struct app, app, &core->apps, by_name)
@@ -378,14 +410,17 @@ void promises_check_nothing_left(struct world *world)
                machine->processes.count, cluster->servers.count);
         list_each (const struct process, process, &machine->processes, node) {
             const struct server *server = server_find(core, &process->id);
-            expect(world,
-                   server != NULL && server_state(server) == SERVER_READY &&
-                       server->pool->release->row.state == RELEASE_LIVE,
-                   "promise 6: process %s is no warm server of a live release", process->id.text);
+            expect(
+                world,
+                server != NULL &&
+                    server_state(server) ==
+                        (server->row.purpose == PURPOSE_ALWAYS_ON ? SERVER_BUSY : SERVER_READY) &&
+                    server->pool->release->row.state == RELEASE_LIVE,
+                "promise 6: process %s is no warm server of a live release", process->id.text);
         }
     }
     expect(world,
-           table_count(&core->servers) == table_count(&core->regions) * wanted_warm_count(core),
-           "there are %zu warm servers, not %zu in each region", table_count(&core->servers),
-           wanted_warm_count(core));
+           table_count(&core->servers) == table_count(&core->regions) * wanted_server_count(core),
+           "there are %zu servers, not %zu in each region", table_count(&core->servers),
+           wanted_server_count(core));
 }

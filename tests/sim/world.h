@@ -10,7 +10,8 @@
 
 enum {
     MACHINE_COUNT = 3,
-    MACHINE_PORTS = 7,
+    MACHINE_PORTS = 10,
+    BUILD_COUNT = 3,
     MAX_ROOMS = 4096,
     MAX_SERVERS = 8192,
     LOST_AFTER_MS = 20 * SECOND_MS,
@@ -69,12 +70,16 @@ struct machine {
     struct wire up;
     struct wire down;
     bool has_lost_a_message;
+    uint64_t plan_revision;
+    bool is_planned[BUILD_COUNT]; /* by the first letter of the build's id, from "a" */
+    bool has_build[BUILD_COUNT];
     int64_t unreachable_until_ms;
     int64_t last_in_touch_ms; /* as the matcher saw it */
 };
 
 /* What is known of one room from outside the core. */
 struct room_history {
+    struct id id;
     bool is_committed;
     struct room_row row; /* as last committed, without its text */
     char name[24];
@@ -84,8 +89,8 @@ struct room_history {
     /* When each player's latest ticket expires, by the wall clock; 0 once it is used or given up.
      */
     int64_t ticket_until_ms[PLAYER_COUNT];
-    /* A late report of a player's leave frees the seat of a ticket that they have had since. The
-     * keeper then refuses that ticket if the room has filled up. */
+    /* A late report of a player's leave can free the seat of a ticket from the same second as the
+     * one that they used. The keeper then refuses that ticket if the room has filled up. */
     bool has_left_game[PLAYER_COUNT];
     bool was_ended_by_game;
     bool has_had_a_leave;
@@ -132,6 +137,8 @@ struct tally {
     unsigned joins;
     unsigned gathered_matches;
     unsigned shared_servers;
+    unsigned always_on_rooms;
+    unsigned failed_canaries;
 };
 
 struct world {
@@ -163,6 +170,7 @@ struct world {
     uint64_t last_stored_seat;
 };
 
+extern const char *const build_ids[BUILD_COUNT];
 extern const char *const player_names[PLAYER_COUNT];
 
 uint64_t world_random(struct world *world, uint64_t below);
@@ -194,6 +202,8 @@ void machines_fini(struct world *world);
 void machine_dial(struct world *world, struct machine *machine);
 void machine_hang_up(struct world *world, struct machine *machine);
 void machine_receive(struct world *world, struct machine *machine);
+/* It finishes fetching a build. */
+void machine_fetch(struct world *world, struct machine *machine);
 /* One of its games becomes ready, gains or loses players, or exits. */
 void machine_play(struct world *world, struct machine *machine);
 
@@ -213,8 +223,11 @@ void callers_note_new_room(struct world *world, const struct room *room);
 void callers_answer(struct world *world, struct answer answer);
 void callers_deploy(struct world *world);
 void callers_roll_back(struct world *world);
+void callers_tag_or_promote(struct world *world);
+void callers_drain(struct world *world);
 void callers_open_room(struct world *world);
 void callers_end_room(struct world *world);
+/* Also undoes drains, tags and canaries. */
 void callers_end_all(struct world *world);
 
 /* promises.c */

@@ -39,6 +39,7 @@ static enum admission_verdict admit(struct admission *admission, const struct ti
     if (result == JOIN_ROOM_FULL)
         return ADMISSION_ROOM_FULL;
     remember(admission, ticket);
+    members_note_ticket(&room->members, ticket->player, ticket->expires_at_s);
     return result == JOIN_NEW ? ADMISSION_JOINED : ADMISSION_REJOINED;
 }
 

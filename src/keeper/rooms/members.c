@@ -56,6 +56,12 @@ enum join_result members_join(struct members *members, const char *player, uint3
     return JOIN_NEW;
 }
 
+void members_note_ticket(struct members *members, const char *player, int64_t expires_at_s)
+{
+    struct member *member = &find(members, player)->member;
+    member->ticket_expires_at_s = MAX(member->ticket_expires_at_s, expires_at_s);
+}
+
 void members_leave(struct members *members, const char *player, bool holds_seat, int64_t now_ms)
 {
     struct entry *entry = find(members, player);

@@ -30,6 +30,8 @@ enum join_result {
 
 /* A `max_players` of 0 stands for MEMBERS_MAX. */
 enum join_result members_join(struct members *members, const char *player, uint32_t max_players);
+/* The player, who is in, has used a ticket that expires then. */
+void members_note_ticket(struct members *members, const char *player, int64_t expires_at_s);
 /* Changes nothing for a player who is not in. */
 void members_leave(struct members *members, const char *player, bool holds_seat, int64_t now_ms);
 

@@ -54,6 +54,10 @@ static void write_question(struct buffer *out, const struct call *call,
     json_put_string(out, "match", question->match);
     put_players(out, "party", question, "quickmatch");
     put_players(out, "roster", question, "match");
+    if (options->tag != NULL)
+        json_put_string(out, "release", options->tag);
+    else
+        json_put_int_or_null(out, "release", (int64_t)options->release ?: -1);
     json_put_string(out, "profile", options->profile);
     json_put_raw(out, "config", options->config);
     json_put_raw(out, "labels", options->labels);

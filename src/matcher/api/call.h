@@ -53,6 +53,7 @@ struct call {
 
     json_t *body; /* an object, on routes that take one */
     const struct buffer *body_text;
+    size_t body_max_bytes;
     void (*on_body)(struct call *call);
 
     int status;

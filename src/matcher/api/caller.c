@@ -48,7 +48,7 @@ void caller_limit_creation(struct call *call, struct room_options *options,
                            enum create_access needs)
 {
     const struct access_rules *rules = caller_rules(call);
-    options->is_by_player = rules != NULL;
+    options->player = call->caller.player;
     options->may_not_create =
         rules != NULL && (rules->create < needs || !limits_allow_room(call, rules));
 }
@@ -74,7 +74,19 @@ void caller_deny(struct call *call, const struct denial *denial, enum create_acc
 bool caller_may_see(const struct call *call, const struct room *room, const struct room_row *row)
 {
     const char *player = call->caller.player;
-    if (player == NULL || row->is_public || (room != NULL && seat_find(room, player) != NULL))
+    if (player == NULL || row->is_public || text_equal(row->creator, player) ||
+        (room != NULL && seat_find(room, player) != NULL))
         return true;
     return row->kind != ROOM_MATCH && caller_rules(call)->join == JOIN_ANY;
+}
+
+struct room_row caller_view(const struct call *call, const struct room_row *row)
+{
+    struct room_row shown = *row;
+    const struct access_rules *rules = caller_rules(call);
+    if (rules != NULL &&
+        (rules->join == JOIN_NEVER ||
+         app_find(call_core(call), row->app)->live->manifest->hooks.authorize.url != NULL))
+        shown.ports.count = 0;
+    return shown;
 }

@@ -22,3 +22,6 @@ void caller_deny(struct call *call, const struct denial *denial, enum create_acc
 
 /* `room` is NULL for a room from history. */
 bool caller_may_see(const struct call *call, const struct room *room, const struct room_row *row);
+/* The room as one who is only looking may see it. To a game that checks no tickets, an address is
+ * admission; so where joins are forbidden or a hook decides on them, a player is shown none. */
+struct room_row caller_view(const struct call *call, const struct room_row *row);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "matcher/api/caller.h"
 
 static bool parse_body(struct call *call, const struct buffer *text, struct error *err)
 {
@@ -23,7 +24,7 @@ static void on_body(struct http_request *request, enum http_body_result result,
     switch (result) {
     case HTTP_BODY_TOO_LARGE:
         call_fail(call, 413, "too_large", "the body is larger than the limit of %s",
-                  size_text(BODY_MAX_BYTES).text);
+                  size_text(call->body_max_bytes).text);
         break;
     case HTTP_BODY_BROKEN:
         call_fail(call, 400, "invalid_request", "the body is malformed, or did not all arrive");
@@ -40,7 +41,11 @@ static void on_body(struct http_request *request, enum http_body_result result,
 void input_read_body(struct call *call, call_handler *handler)
 {
     call->on_body = handler;
-    http_read_body(call->request, BODY_MAX_BYTES, on_body, call);
+    const struct access_rules *rules = caller_rules(call);
+    call->body_max_bytes = call->caller.scope == NULL                ? ANONYMOUS_BODY_MAX_BYTES
+                           : rules != NULL && !rules->may_set_config ? PLAYER_BODY_MAX_BYTES
+                                                                     : BODY_MAX_BYTES;
+    http_read_body(call->request, call->body_max_bytes, on_body, call);
 }
 
 bool input_check_keys(const json_t *object, const char *const *known, struct error *err)

@@ -6,6 +6,10 @@
 
 enum {
     BODY_MAX_BYTES = 2 * 1024 * 1024,
+    /* Parsing takes the loop's time, so strangers may send less: with a player's token that cannot
+     * set a config, and with no token at all. */
+    PLAYER_BODY_MAX_BYTES = 128 * 1024,
+    ANONYMOUS_BODY_MAX_BYTES = 32 * 1024,
     WAIT_MAX_MS = 600 * SECOND_MS,
 };
 

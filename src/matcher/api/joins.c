@@ -3,6 +3,7 @@
 #include "matcher/api/caller.h"
 #include "matcher/api/input.h"
 #include "matcher/api/join_request.h"
+#include "matcher/api/limits.h"
 #include "matcher/api/routes.h"
 #include "matcher/api/views.h"
 #include "matcher/core/app.h"
@@ -148,6 +149,8 @@ static void on_allowed(struct call *call, const char *data)
     struct denial denial;
     const struct seat *seat = core_join(call_core(call), clock_now(), join, &made_room, &denial);
     caller_count_creation(call, made_room);
+    if (call->caller.player != NULL && join->way == JOIN_QUICKMATCH && seat != NULL)
+        limits_count_party(call, caller_rules(call), join->players.count - 1);
 
     if (seat == NULL)
         caller_deny(call, &denial, needs);
@@ -160,20 +163,23 @@ static void on_allowed(struct call *call, const char *data)
         wait_for_room(call, seat);
 }
 
-/* A hook that guards a room by its name, or guards creating, must not be got round by a code, or by
- * a join that starts its room. */
-static void name_room(struct question *question, struct call *call, const struct join *join)
+/* A hook that guards a room, a group or creating must not be got round by a code, or by a join
+ * that starts its room; so it is told what the call would really do, and the call does no more. */
+static void name_room(struct question *question, struct call *call, struct join *join)
 {
     const struct app *app = app_find(call_core(call), call->app);
-    if (app == NULL)
+    if (app == NULL || join->way == JOIN_QUICKMATCH || join->way == JOIN_MATCH)
         return;
-    if (join->way == JOIN_BY_CODE) {
-        const struct room *room = code_find(app, join->key);
-        question->room = room == NULL ? NULL : arena_string(&call->arena, room->row.name);
-    } else if (join->creates) {
-        const struct room *room = room_find(app, join->key);
-        question->action = room == NULL || room->row.state == ROOM_ENDED ? "create" : "join";
+    const struct room *room = (join->way == JOIN_BY_CODE ? code_find : room_find)(app, join->key);
+    if (room == NULL || room->row.state == ROOM_ENDED) {
+        question->action = join->creates ? "create" : "join";
+        return;
     }
+    join->creates = false;
+    const char *group = arena_string(&call->arena, room->row.group);
+    question->room = arena_string(&call->arena, room->row.name);
+    question->group = room->row.kind == ROOM_QUICKMATCH ? group : NULL;
+    question->match = room->row.kind == ROOM_MATCH ? group : NULL;
 }
 
 static void begin(struct call *call, enum join_way way)
@@ -233,7 +239,8 @@ static void leave(struct call *call, struct room *(*find)(const struct app *, co
         return;
     const struct room *room = find(app, call->subject);
     if (room != NULL)
-        core_leave(call_core(call), clock_now(), room->row.key, player);
+        core_leave(call_core(call), clock_now(), room->row.key, player,
+                   call->caller.player != NULL);
     call_reply_after_all(call, 204);
 }
 

@@ -76,22 +76,35 @@ bool limits_admit_login(struct call *call, const struct access_rules *rules)
     return admit(call, &(struct limit){"per_address.logins", rules->address_logins, true}, 1);
 }
 
-bool limits_admit_call(struct call *call, const struct access_rules *rules)
-{
-    const struct limit limits[] = {
-        {"per_player.calls", rules->player_calls, false},
-        {"per_address.calls", rules->address_calls, true},
-    };
-    return admit(call, limits, ARRAY_LENGTH(limits));
-}
-
-struct room_limits {
+/* A player's, and their address's. */
+struct limit_pair {
     struct limit both[2];
 };
 
-static struct room_limits room_limits(const struct access_rules *rules)
+static struct limit_pair call_limits(const struct access_rules *rules)
 {
-    return (struct room_limits){{
+    return (struct limit_pair){{
+        {"per_player.calls", rules->player_calls, false},
+        {"per_address.calls", rules->address_calls, true},
+    }};
+}
+
+bool limits_admit_call(struct call *call, const struct access_rules *rules)
+{
+    struct limit_pair limits = call_limits(rules);
+    return admit(call, limits.both, ARRAY_LENGTH(limits.both));
+}
+
+void limits_count_party(struct call *call, const struct access_rules *rules, size_t other_count)
+{
+    struct limit_pair limits = call_limits(rules);
+    for (size_t i = 0; i < other_count; i++)
+        spend(call, limits.both, ARRAY_LENGTH(limits.both));
+}
+
+static struct limit_pair room_limits(const struct access_rules *rules)
+{
+    return (struct limit_pair){{
         {"per_player.rooms", rules->player_rooms, false},
         {"per_address.rooms", rules->address_rooms, true},
     }};
@@ -99,18 +112,18 @@ static struct room_limits room_limits(const struct access_rules *rules)
 
 bool limits_allow_room(struct call *call, const struct access_rules *rules)
 {
-    struct room_limits limits = room_limits(rules);
+    struct limit_pair limits = room_limits(rules);
     return find_reached(call, limits.both, ARRAY_LENGTH(limits.both)) == NULL;
 }
 
 void limits_count_room(struct call *call, const struct access_rules *rules)
 {
-    struct room_limits limits = room_limits(rules);
+    struct limit_pair limits = room_limits(rules);
     spend(call, limits.both, ARRAY_LENGTH(limits.both));
 }
 
 void limits_refuse_room(struct call *call, const struct access_rules *rules)
 {
-    struct room_limits limits = room_limits(rules);
+    struct limit_pair limits = room_limits(rules);
     refuse(call, find_reached(call, limits.both, ARRAY_LENGTH(limits.both)) ?: &limits.both[0]);
 }

@@ -1,6 +1,7 @@
 /* GET /rooms, with its filters. */
 #include "base/text.h"
 #include "base/units.h"
+#include "matcher/api/caller.h"
 #include "matcher/api/input.h"
 #include "matcher/api/page.h"
 #include "matcher/api/routes.h"
@@ -19,7 +20,7 @@ enum {
 /* What is NULL, 0 or false filters nothing. */
 struct listing {
     struct page page;
-    enum detail detail;
+    const struct call *call;
     int state; /* -1: any but ended */
     bool only_public;
     bool only_private;
@@ -72,7 +73,7 @@ static bool read_filters(struct listing *listing, struct call *call, struct erro
         !input_flag(call, "joinable", &listing->only_joinable, err))
         return false;
     listing->only_private = http_query(call->request, "public") != NULL && !listing->only_public;
-    listing->detail = call->caller.player != NULL ? DETAIL_LISTED_FOR_PLAYER : DETAIL_LISTED;
+    listing->call = call;
     listing->only_public |= call->caller.player != NULL;
     return read_labels(listing, call, err);
 }
@@ -115,7 +116,9 @@ static bool offer(struct listing *listing, const struct room_row *row)
         return true;
     if (!page_admit(&listing->page, row->key))
         return false;
-    view_room(listing->page.out, NULL, row, listing->detail);
+    struct room_row shown = caller_view(listing->call, row);
+    view_room(listing->page.out, NULL, &shown,
+              listing->call->caller.player != NULL ? DETAIL_LISTED_FOR_PLAYER : DETAIL_LISTED);
     return true;
 }
 
@@ -173,6 +176,10 @@ void rooms_list(struct call *call)
         call_fail_invalid(call, &err);
         return;
     }
+    if (listing->state == ROOM_ENDED && call->caller.player != NULL) {
+        call_fail(call, 403, "forbidden", "players can list only live rooms");
+        return;
+    }
     const struct app *app = call_require_app(call);
     if (app == NULL || !page_begin(&listing->page, call))
         return;
@@ -192,7 +199,7 @@ void rooms_list(struct call *call)
 void rooms_list_always_on(struct call *call, const struct app *app, const char *region)
 {
     struct listing listing = {
-        .detail = call->caller.player != NULL ? DETAIL_LISTED_FOR_PLAYER : DETAIL_LISTED,
+        .call = call,
         .state = ROOM_ACTIVE,
         .region = region,
         .always_on = call->subject,

@@ -29,7 +29,8 @@ static bool is_settled(const void *row)
 
 static void answer_shown(struct call *call, const void *row, uint64_t batch)
 {
-    view_room(&call->reply, NULL, row, call_detail(call));
+    struct room_row shown = caller_view(call, row);
+    view_room(&call->reply, NULL, &shown, call_detail(call));
     call_reply_after(call, 200, batch);
 }
 
@@ -69,9 +70,7 @@ static void on_allowed(struct call *call, const char *data)
         return;
     }
     caller_count_creation(call, is_new);
-    /* A name that came from the caller's own key is theirs. */
-    if (!is_new && input_member(call->body, "name") != NULL &&
-        !caller_may_see(call, room, &room->row)) {
+    if (!caller_may_see(call, room, &room->row)) {
         call_fail(call, 403, "forbidden", "a private room has that name");
         return;
     }
@@ -151,9 +150,12 @@ void rooms_show_by_code(struct call *call)
     if (app == NULL)
         return;
     const struct room *room = code_find(app, call->subject);
-    if (room == NULL || room->row.state == ROOM_ENDED)
-        call_fail(call, 404, "room_not_found", "%s has no live room with the code `%s`", call->app,
-                  call->subject);
-    else
+    if (room != NULL && room->row.state != ROOM_ENDED) {
         show(call, room, &room->row);
+        return;
+    }
+    struct denial denial;
+    (void)deny(&denial, DENIED_NO_ROOM, "%s has no live room with the code `%s`", call->app,
+               call->subject);
+    call_deny(call, &denial);
 }

@@ -131,6 +131,7 @@ void scaling_pick_always_on(struct call *call)
                   call->subject);
         return;
     }
-    view_room(&call->reply, NULL, &room->row, call_detail(call));
+    struct room_row shown = caller_view(call, &room->row);
+    view_room(&call->reply, NULL, &shown, call_detail(call));
     call_reply_after(call, 200, room->record.batch);
 }

@@ -289,12 +289,13 @@ const struct seat *core_end_wait(struct core *core, struct instant now, uint64_t
     return kept;
 }
 
-void core_leave(struct core *core, struct instant now, uint64_t key, const char *player)
+void core_leave(struct core *core, struct instant now, uint64_t key, const char *player,
+                bool is_by_player)
 {
     core->now = now;
     struct room *room = room_find_by_key(core, key);
     if (room != NULL)
-        join_leave(core, room, player);
+        join_leave(core, room, player, is_by_player);
     core_settle(core);
 }
 

@@ -86,7 +86,8 @@ void core_begin_wait(struct core *core, const struct seat *seat);
 const struct seat *core_end_wait(struct core *core, struct instant now, uint64_t room,
                                  const char *player, uint64_t seat, enum wait_end how,
                                  struct denial *denial);
-void core_leave(struct core *core, struct instant now, uint64_t room, const char *player);
+void core_leave(struct core *core, struct instant now, uint64_t room, const char *player,
+                bool is_by_player);
 
 /* Facts from clusters. The caller numbers their links from 1, and never uses a number twice. */
 

@@ -51,6 +51,12 @@ static const struct release *require_release(const struct core *core, const stru
     }
 
     const struct release *release = release_require(app, options->release, denial);
+    /* Or a rollback would not keep players off the release that it was meant to. */
+    if (release != NULL && options->player != NULL && !release_is_serving(release))
+        return deny(
+            denial, DENIED_FORBIDDEN,
+            "players can ask only for a release that is live or has a tag, and %u is neither",
+            release->row.number);
     return release == NULL || release_is_serving(release) ||
                    release_check_secrets(core, release->manifest, denial)
                ? release

@@ -1,5 +1,6 @@
 #include "matcher/core/join.h"
 
+#include "base/text.h"
 #include "matcher/core/app.h"
 #include "matcher/core/code.h"
 #include "matcher/core/match.h"
@@ -64,7 +65,8 @@ static struct seat *join_by_name(struct core *core, struct app *app, const struc
     struct room *room = room_find(app, join->key);
     struct seat *seat = room == NULL ? NULL : seat_find(room, join->player);
     if (room != NULL && room->row.state != ROOM_ENDED) {
-        if (join->needs_invitation && seat == NULL && !room->row.is_public)
+        if (join->needs_invitation && seat == NULL && !room->row.is_public &&
+            !text_equal(room->row.creator, join->player))
             return deny(denial, DENIED_FORBIDDEN,
                         "this room is private, and access.join lets players in only by its code");
         return join_room(core, room, join->player, denial);
@@ -154,11 +156,12 @@ struct seat *join_end_wait(struct core *core, uint64_t room_key, const char *pla
     return seat;
 }
 
-void join_leave(struct core *core, struct room *room, const char *player)
+void join_leave(struct core *core, struct room *room, const char *player, bool is_by_player)
 {
     struct seat *seat = seat_find(room, player);
     if (room->row.kind == ROOM_MATCH && room->row.state != ROOM_ENDED)
         match_leave(core, room, player);
-    else if (seat != NULL && seat->row.state == SEAT_RESERVED)
+    else if (seat != NULL && seat->row.state == SEAT_RESERVED &&
+             !(is_by_player && seat->has_ticket))
         seat_remove(core, seat);
 }

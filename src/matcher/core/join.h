@@ -55,5 +55,6 @@ enum wait_end {
 struct seat *join_end_wait(struct core *core, uint64_t room, const char *player, uint64_t seat,
                            enum wait_end how, struct denial *denial);
 
-/* Gives up a seat that is not in use; in a match, any seat. */
-void join_leave(struct core *core, struct room *room, const char *player);
+/* Gives up a seat that is not in use; in a match, any seat. A ticket cannot be taken back, so a
+ * player's own word does not free the seat of one that is still good. */
+void join_leave(struct core *core, struct room *room, const char *player, bool is_by_player);

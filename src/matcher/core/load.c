@@ -91,7 +91,9 @@ static bool load_seat(struct core *core, const struct seat_row *row, struct erro
     struct room *room = room_find_by_key(core, row->room);
     if (room == NULL)
         return error_set(err, "its room is missing");
-    seat_add(core, room, row);
+    struct seat *seat = seat_add(core, room, row);
+    if (row->state != SEAT_LEFT)
+        seat_claim(seat);
     return true;
 }
 

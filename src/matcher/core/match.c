@@ -61,7 +61,10 @@ void match_time_out(struct core *core, struct room *room)
 
 void match_end_if_all_left(struct core *core, struct room *room)
 {
-    if (room->left_count == table_count(&room->seats))
+    /* Where the game counts its players, those who never came or never came back have left too. */
+    bool is_empty = room->left_count == table_count(&room->seats) ||
+                    (room->row.players == 0 && seats_taken(room) == 0);
+    if (room->row.state == ROOM_ACTIVE && room->left_count > 0 && is_empty)
         room_end(core, room,
                  &(struct ending){.reason = END_FINISHED, .message = "every player has left"},
                  NULL);
@@ -232,7 +235,7 @@ struct seat *match_join(struct core *core, struct app *app, const struct join *j
 
     const struct seat *elsewhere = seat_find_claim(app, NULL, join->player);
     if (elsewhere != NULL && elsewhere->room != room)
-        join_leave(core, elsewhere->room, join->player);
+        join_leave(core, elsewhere->room, join->player, join->options.player != NULL);
 
     struct seat *seat = seat_find(room, join->player) ?: seat_create(core, room, join->player);
     if (room->row.is_gathering)

@@ -121,15 +121,15 @@ void members_observe(struct core *core, struct room *room, const struct observed
 {
     bool was_known = room->row.players != PLAYERS_UNKNOWN;
     uint32_t unnamed_before = unnamed_count(room);
-    uint32_t left_before = room->left_count;
 
     apply_news(core, room, seen);
     reconcile(core, room, seen);
     room->row.players = seen->players;
     if (was_known && unnamed_count(room) > unnamed_before)
         seats_presume_joined(core, room, unnamed_count(room) - unnamed_before);
+    seats_presume_left(core, room, unnamed_count(room));
 
     room_occupancy_changed(core, room);
-    if (room->left_count > left_before)
+    if (room->row.kind == ROOM_MATCH)
         match_end_if_all_left(core, room);
 }

@@ -86,12 +86,20 @@ static struct room *find_fullest(const struct lobby *lobby, size_t seat_count)
     return fullest;
 }
 
-/* Players meet if they ask for the same group, release, profile, size and first region. */
+/* Players meet if they ask for the same group, release, profile and size; and, after the last
+ * space, for the same regions, or have the same one nearest. */
 static char *lobby_name(const struct join *join, const struct room_row *asked)
 {
-    return string_format("%s\n%u %s %u %.*s", join->key, asked->is_pinned ? asked->release : 0,
-                         asked->profile, asked->max_players, (int)strcspn(asked->regions, ","),
-                         asked->regions);
+    size_t length = strcspn(asked->regions, asked->basis == BASIS_REQUESTED ? "" : ",");
+    return string_format("%s\n%u %s %u %s%.*s", join->key, asked->is_pinned ? asked->release : 0,
+                         asked->profile, asked->max_players,
+                         asked->basis == BASIS_REQUESTED ? "=" : "", (int)length, asked->regions);
+}
+
+/* A party's members may be nearest to different regions, and must agree on all else. */
+static bool is_same_game(const struct room *room, const char *lobby)
+{
+    return strncmp(room->row.lobby, lobby, (size_t)(strrchr(lobby, ' ') + 1 - lobby)) == 0;
 }
 
 static size_t count_unseated(const struct room *room, const struct roster *party)
@@ -103,11 +111,11 @@ static size_t count_unseated(const struct room *room, const struct roster *party
 }
 
 /* A room where one of the party has a seat already, and where the rest of it fits. */
-static struct room *find_party(const struct app *app, const struct join *join)
+static struct room *find_party(const struct app *app, const struct join *join, const char *lobby)
 {
     for (size_t i = 0; i < join->players.count; i++) {
         const struct seat *seat = seat_find_claim(app, join->key, join->players.players[i]);
-        if (seat == NULL || seat->room->row.state == ROOM_ENDED)
+        if (seat == NULL || seat->room->row.state == ROOM_ENDED || !is_same_game(seat->room, lobby))
             continue;
         size_t unseated_count = count_unseated(seat->room, &join->players);
         if (unseated_count == 0 ||
@@ -129,7 +137,8 @@ static struct room *find_or_create(struct core *core, struct app *app, const str
                     join->players.count, asked.max_players);
 
     auto_free char *name = lobby_name(join, &asked);
-    struct room *room = find_fullest(find_lobby(app, name), join->players.count);
+    struct room *room =
+        find_party(app, join, name) ?: find_fullest(find_lobby(app, name), join->players.count);
     if (room != NULL)
         return room;
     struct room_row row = {.kind = ROOM_QUICKMATCH, .group = join->key, .lobby = name};
@@ -145,12 +154,12 @@ struct seat *quickmatch_join(struct core *core, struct app *app, const struct jo
     if (own != NULL && own->room->row.state == ROOM_ENDED)
         return join_break_news(core, own, denial);
 
-    struct room *room = find_party(app, join) ?: find_or_create(core, app, join, made_room, denial);
+    struct room *room = find_or_create(core, app, join, made_room, denial);
     if (room == NULL)
         return NULL;
     /* Seats that the others hold elsewhere are not the caller's to give up, and soon expire. */
-    if (own != NULL && own->room != room && own->row.state == SEAT_RESERVED)
-        seat_remove(core, own);
+    if (own != NULL && own->room != room)
+        join_leave(core, own->room, join->player, join->options.player != NULL);
     for (size_t i = 0; i < join->players.count; i++) {
         if (seat_find(room, join->players.players[i]) == NULL)
             seat_create(core, room, join->players.players[i]);

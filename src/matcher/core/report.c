@@ -41,11 +41,16 @@ static void become_ready(struct core *core, struct server *server, const struct 
     server_refile(core, server);
 }
 
-static const struct observed_room *find_run(const struct observed *observed, uint64_t run)
+/* A keeper lists its rooms in our order, so a search that starts after the last find is short. */
+static const struct observed_room *find_run(const struct observed *observed, uint64_t run,
+                                            size_t *next)
 {
     for (size_t i = 0; i < observed->room_count; i++) {
-        if (observed->rooms[i].run == run)
-            return &observed->rooms[i];
+        size_t index = (*next + i) % observed->room_count;
+        if (observed->rooms[index].run == run) {
+            *next = index + 1;
+            return &observed->rooms[index];
+        }
     }
     return NULL;
 }
@@ -62,8 +67,9 @@ static void observe_ready(struct core *core, struct server *server, const struct
         server_stop(core, server);
         return;
     }
+    size_t next = 0;
     list_each (struct room, room, &server->rooms, in_server) {
-        const struct observed_room *seen = find_run(observed, room->row.run);
+        const struct observed_room *seen = find_run(observed, room->row.run, &next);
         if (seen != NULL)
             run_observe(core, room, seen);
     }

@@ -40,7 +40,7 @@ static void count(struct room *room, bool adds)
         return;
     if (!room->row.is_gathering)
         room->app->live_room_count += step;
-    if (room->row.is_by_player)
+    if (room->row.creator != NULL)
         room->app->player_room_count += step;
     if (room->row.state == ROOM_PENDING)
         room->app->pending_room_count += step;
@@ -120,7 +120,7 @@ static bool may_create(const struct app *app, const struct room_options *options
     uint32_t max_rooms = app->live == NULL ? 0 : app->live->manifest->access.max_rooms;
     if (options->may_not_create)
         (void)deny(denial, DENIED_MAY_NOT_CREATE, "this caller may not make a room");
-    else if (options->is_by_player && app->player_room_count >= max_rooms)
+    else if (options->player != NULL && app->player_room_count >= max_rooms)
         (void)deny(denial, DENIED_TOO_MANY_ROOMS,
                    "players have made as many rooms as access.max_rooms allows (%u)", max_rooms);
     else if (app->pending_room_count >= MAX_PENDING_ROOMS)
@@ -153,7 +153,7 @@ struct room *room_create(struct core *core, struct app *app, const struct room_r
     row.app = app->row.name;
     row.name = seed->name ?: row.id.text;
     row.code = code.text;
-    row.is_by_player = options->is_by_player;
+    row.creator = options->player;
     row.created_at_ms = core->now.wall_ms;
 
     struct room *old = room_find(app, row.name);

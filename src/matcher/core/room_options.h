@@ -36,6 +36,6 @@ struct room_options {
     bool is_public;
     uint32_t max_players; /* 0: the profile's */
 
-    bool is_by_player;   /* it counts towards access.max_rooms */
+    const char *player;  /* whose own token it is, or NULL; counts towards access.max_rooms */
     bool may_not_create; /* the call can use only a room that exists */
 };

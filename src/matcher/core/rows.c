@@ -176,7 +176,7 @@ static const struct column room_columns[] = {
     COLUMN(room_row, lobby),
     COLUMN(room_row, roster),
     COLUMN(room_row, is_gathering),
-    COLUMN(room_row, is_by_player),
+    COLUMN(room_row, creator),
     COLUMN(room_row, is_locked),
     NAMED(room_row, "release_number", release),
     COLUMN(room_row, is_pinned),

@@ -207,12 +207,12 @@ struct room_row {
     enum room_state state;
 
     enum room_kind kind;
-    const char *group;  /* a quickmatch group, a match's key, or an always-on set */
-    uint32_t slot;      /* its number in that set */
-    const char *lobby;  /* quickmatch offers it to those who ask for the same */
-    const char *roster; /* see roster.h */
-    bool is_gathering;  /* its roster is not complete, or never was */
-    bool is_by_player;
+    const char *group;   /* a quickmatch group, a match's key, or an always-on set */
+    uint32_t slot;       /* its number in that set */
+    const char *lobby;   /* quickmatch offers it to those who ask for the same */
+    const char *roster;  /* see roster.h */
+    bool is_gathering;   /* its roster is not complete, or never was */
+    const char *creator; /* the player whose own token made it, or NULL */
     bool is_locked;
 
     /* What was asked for. */

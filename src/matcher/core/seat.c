@@ -1,6 +1,7 @@
 #include "matcher/core/seat.h"
 
 #include "matcher/core/effects.h"
+#include "matcher/core/match.h"
 #include "matcher/core/room.h"
 
 enum {
@@ -62,6 +63,13 @@ static void set_discounted(struct core *core, struct seat *seat, bool is_discoun
     room_occupancy_changed(core, seat->room);
 }
 
+/* A match keeps the seat for its player, but no longer waits for them. */
+static void let_lapse(struct core *core, struct seat *seat)
+{
+    set_discounted(core, seat, true);
+    match_end_if_all_left(core, seat->room);
+}
+
 static void on_expiry(struct core *core, struct timer *timer)
 {
     struct seat *seat = container_of(timer, struct seat, expiry);
@@ -72,7 +80,7 @@ static void on_expiry(struct core *core, struct timer *timer)
         timer_set_after(core, timer, room_manifest(room)->ticket_lifetime_ms);
     else if (room->row.kind == ROOM_MATCH && !room->row.is_gathering &&
              room->row.state != ROOM_ENDED)
-        set_discounted(core, seat, true);
+        let_lapse(core, seat);
     else
         seat_remove(core, seat);
 }
@@ -84,12 +92,17 @@ static void release_claim(struct seat *seat)
     free(take_pointer(&seat->claim));
 }
 
+static const char *claim_group(const struct room *room)
+{
+    return room->row.kind == ROOM_QUICKMATCH ? room->row.group : NULL;
+}
+
 void seat_claim(struct seat *seat)
 {
     const struct room *room = seat->room;
     if (seat->claim != NULL || !room_is_matchmade(&room->row))
         return;
-    const char *group = room->row.kind == ROOM_QUICKMATCH ? room->row.group : NULL;
+    const char *group = claim_group(room);
     struct seat *older = seat_find_claim(room->app, group, seat->row.player);
     if (older != NULL)
         release_claim(older);
@@ -108,7 +121,9 @@ struct seat *seat_add(struct core *core, struct room *room, const struct seat_ro
     };
     record_init(&seat->record, ROW_SEAT, &seat->row);
     table_add_text(&room->seats, &seat->by_player, seat->row.player);
-    seat_claim(seat);
+    if (room_is_matchmade(&room->row) &&
+        seat_find_claim(room->app, claim_group(room), row->player) == NULL)
+        seat_claim(seat);
     count(seat, true);
 
     if (row->state == SEAT_RESERVED)
@@ -197,6 +212,19 @@ void seats_presume_joined(struct core *core, struct room *room, uint32_t count)
         if (seat->row.state == SEAT_RESERVED && seat->has_ticket && !seat->is_discounted) {
             set_discounted(core, seat, true);
             count--;
+        }
+    }
+}
+
+void seats_presume_left(struct core *core, struct room *room, uint32_t unnamed_count)
+{
+    size_t presumed_count = table_count(&room->seats) - room->expected_count - room->joined_count;
+    table_each (struct seat, seat, &room->seats, by_player) {
+        if (room->row.kind == ROOM_MATCH || presumed_count <= unnamed_count)
+            return;
+        if (seat->is_discounted) {
+            seat_remove(core, seat);
+            presumed_count--;
         }
     }
 }

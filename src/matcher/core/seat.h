@@ -28,7 +28,8 @@ uint32_t seats_free(const struct room *room);
 struct seat *seat_add(struct core *core, struct room *room, const struct seat_row *row);
 /* Kept for a ticket's lifetime, for a player who has yet to call. */
 struct seat *seat_create(struct core *core, struct room *room, const char *player);
-/* Makes it the one that seat_find_claim finds, as it was when it was made. */
+/* Makes it the one that seat_find_claim finds. A new seat is that only if there was none, as it may
+ * be someone else who has reserved it. */
 void seat_claim(struct seat *seat);
 void seat_set_state(struct core *core, struct seat *seat, enum seat_state state);
 /* Either may be NULL, which keeps what the seat has. */
@@ -44,6 +45,8 @@ void seat_begin_wait(struct core *core, struct seat *seat);
 /* The game counts that many more players without naming them, who are taken to be the oldest of
  * those with tickets; else each would fill two seats until their ticket expired. */
 void seats_presume_joined(struct core *core, struct room *room, uint32_t count);
+/* It now counts only that many, so the other seats that were presumed in use are free. */
+void seats_presume_left(struct core *core, struct room *room, uint32_t unnamed_count);
 
 /* Deletes it. A room that was made only for its players may end with it, but is not freed. */
 void seat_remove(struct core *core, struct seat *seat);

@@ -124,9 +124,13 @@ void server_add_event(struct core *core, const struct server *server, const char
                     });
 }
 
-static uint32_t rooms_per_server(const struct server *server)
+static bool is_full(const struct server *server)
 {
-    return server->pool->release->manifest->rooms_per_server;
+    size_t wanted_bytes = 0;
+    list_each (const struct room, room, &server->rooms, in_server)
+        wanted_bytes += room->wanted_bytes;
+    return server->rooms.count >= server->pool->release->manifest->rooms_per_server ||
+           wanted_bytes >= SERVER_MAX_WANTED_BYTES;
 }
 
 static struct list *list_for(const struct server *server)
@@ -140,7 +144,7 @@ static struct list *list_for(const struct server *server)
     if (server->row.purpose == PURPOSE_TRIAL || server->row.purpose == PURPOSE_ALWAYS_ON ||
         server->row.drain_at_ms != 0)
         return NULL;
-    if (server->rooms.count >= rooms_per_server(server))
+    if (is_full(server))
         return &pool->full;
 
     bool is_ready = server->row.phase == PHASE_READY;

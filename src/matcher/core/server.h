@@ -9,6 +9,12 @@
 
 #include "matcher/core/state.h"
 
+enum {
+    /* A server whose rooms' configs, labels and rosters add up to this takes no more rooms, so that
+     * its wanted record fits in one message however much of it needs escaping. */
+    SERVER_MAX_WANTED_BYTES = 16 * 1024 * 1024,
+};
+
 enum server_state {
     SERVER_STARTING,
     SERVER_READY,

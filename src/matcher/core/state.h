@@ -252,6 +252,7 @@ struct room {
     struct server *server;
     struct list_node in_server;
     struct run_row run;
+    size_t wanted_bytes;     /* about what it adds to its server's wanted record */
     unsigned second_chances; /* how many more ready servers may die under it as it starts */
     bool began_on_ready_server;
 

@@ -44,7 +44,7 @@ const char *const schema_migrations[] = {
     "CREATE TABLE rooms (key INTEGER PRIMARY KEY, id TEXT NOT NULL, app TEXT NOT NULL,"
     " name TEXT NOT NULL, code TEXT NOT NULL, state TEXT NOT NULL, release_number BIGINT NOT NULL,"
     " kind TEXT NOT NULL, group_name TEXT, lobby TEXT, is_gathering SMALLINT NOT NULL,"
-    " is_by_player SMALLINT NOT NULL, is_locked SMALLINT NOT NULL,"
+    " creator TEXT, is_locked SMALLINT NOT NULL,"
     " slot BIGINT NOT NULL, basis TEXT NOT NULL, passed_over TEXT,"
     " is_pinned SMALLINT NOT NULL, profile TEXT NOT NULL, regions TEXT NOT NULL,"
     " labels TEXT NOT NULL, is_public SMALLINT NOT NULL, max_players BIGINT NOT NULL,"
