@@ -28,6 +28,7 @@ bool matcher_flags_read(struct matcher_options *options, struct endpoint *listen
     options->tls_key_path = flag_text(invocation, "tls-key");
     if ((options->tls_certificate_path == NULL) != (options->tls_key_path == NULL))
         return error_set(err, "--tls-cert and --tls-key go together; they may name the same file");
+    options->geoip_path = flag_text(invocation, "geoip");
     const char *proxies = flag_text(invocation, "trusted-proxy");
     if (proxies != NULL && !subnets_parse(&options->trusted_proxies, proxies, err))
         return error_wrap(err, "--trusted-proxy");

@@ -15,6 +15,7 @@
     {"tls-cert", "FILE", "a certificate and its chain, for callers that have no pin"}, \
     {"tls-key", "FILE", "the key of --tls-cert"}, \
     {"trusted-proxy", "ADDR[/BITS],...", "proxies whose X-Forwarded-For is believed"}, \
+    {"geoip", "FILE", "a MaxMind database of cities, to place rooms near their callers"}, \
     {"store", "URL", "keep state in PostgreSQL", .rule = FLAG_NOT_BUILT}, \
     {"blobs", "URL", "keep builds in S3", .rule = FLAG_NOT_BUILT}
 

@@ -19,6 +19,7 @@ struct matcher {
     int data_fd;
     int lock_fd;
     struct tls_server *tls;
+    struct geoip *geoip;
     struct blobs *blobs;
     struct driver *driver;
     struct links *links;
@@ -106,6 +107,12 @@ static bool open_data(struct matcher *matcher, uv_loop_t *loop,
     return matcher->driver != NULL;
 }
 
+static bool open_geoip(struct matcher *matcher, const char *path, struct error *err)
+{
+    return path == NULL || (matcher->geoip = geoip_new(path, err)) != NULL ||
+           error_wrap(err, "--geoip");
+}
+
 static void matcher_free(struct matcher *matcher)
 {
     if (matcher->driver != NULL) {
@@ -117,6 +124,7 @@ static void matcher_free(struct matcher *matcher)
     }
     if (matcher->blobs != NULL)
         blobs_free(matcher->blobs);
+    geoip_free(matcher->geoip);
     tls_server_free(matcher->tls);
     fd_close(&matcher->lock_fd);
     fd_close(&matcher->data_fd);
@@ -146,7 +154,7 @@ struct matcher *matcher_new(uv_loop_t *loop, const struct matcher_options *optio
         .handler = on_request, .open_cipher = open_cipher, .context = matcher};
     matcher->server = http_server_new(loop, &http);
     if (!http_server_listen(matcher->server, options->listen, err) ||
-        !open_data(matcher, loop, options, err)) {
+        !open_geoip(matcher, options->geoip_path, err) || !open_data(matcher, loop, options, err)) {
         http_server_close(matcher->server);
         matcher_free(matcher);
         return NULL;
@@ -167,6 +175,7 @@ struct matcher *matcher_new(uv_loop_t *loop, const struct matcher_options *optio
         .key_sets = matcher->key_sets,
         .rulings = &matcher->rulings,
         .pin = tls_server_pin(matcher->tls),
+        .geoip = matcher->geoip,
         .trusted_proxies = options->trusted_proxies,
         .own_cluster_token = options->own_cluster_token,
     });

@@ -17,6 +17,7 @@ struct matcher_options {
     const char *listen;
     int64_t lost_after_ms;
     struct subnets trusted_proxies;
+    const char *geoip_path; /* or NULL */
     const char *tls_certificate_path; /* both or neither */
     const char *tls_key_path;
     /* For a cluster in this same process, or NULL. It is a cluster token that is never stored,

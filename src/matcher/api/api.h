@@ -6,6 +6,7 @@
 #include "matcher/auth/rulings.h"
 #include "matcher/blobs/blobs.h"
 #include "matcher/driver.h"
+#include "matcher/geoip.h"
 #include "matcher/links.h"
 #include "matcher/transfer/transfer.h"
 #include "net/subnets.h"
@@ -21,6 +22,7 @@ struct api_parts {
     struct fetcher *fetcher;
     struct key_sets *key_sets;
     struct rulings *rulings;
+    const struct geoip *geoip; /* or NULL */
     struct subnets trusted_proxies;
     const char *pin;               /* of the matcher's own key */
     const char *own_cluster_token; /* see matcher_options */

@@ -1,6 +1,7 @@
 #include "matcher/api/room_options.h"
 
 #include "base/units.h"
+#include "matcher/api/address.h"
 #include "matcher/api/input.h"
 #include "matcher/api/latencies.h"
 #include "matcher/core/seat.h"
@@ -64,15 +65,24 @@ static bool read_labels(struct room_options *options, struct call *call, struct 
     return labels == NULL || options->labels != NULL;
 }
 
+static void locate_caller(struct room_options *options, struct call *call)
+{
+    const struct geoip *geoip = call->api->parts.geoip;
+    if (geoip != NULL && options->region_count == 0)
+        options->location = geoip_locate(geoip, call_address(call));
+}
+
 bool room_options_read(struct room_options *options, struct call *call, struct error *err)
 {
     const json_t *body = call->body;
     *options = (struct room_options){0};
+    if (!read_regions(options, call, err))
+        return false;
+    locate_caller(options, call);
     return read_release(options, body, err) &&
            input_string(body, "profile", &options->profile, err) &&
            input_bool(body, "public", &options->is_public, err) &&
            input_count(body, "max_players", ROOM_MAX_SEATS, &options->max_players, err) &&
-           read_regions(options, call, err) &&
            input_json_text(call, "config", ROOM_CONFIG_MAX_BYTES, &options->config, err) &&
            read_labels(options, call, err);
 }
