@@ -32,8 +32,12 @@ namespace Lodge
         }
 
         public Task<Seat> JoinAsync(string room, bool create = false, JoinOptions options = null,
-                                    CancellationToken cancel = default(CancellationToken)) =>
-            SeatAsync(RoomPath(room) + "/join", BodyOf(options).With("create", create), options, cancel);
+                                    CancellationToken cancel = default(CancellationToken))
+        {
+            string path = RoomPath(room) + "/join";
+            Json body = BodyOf(options).With("create", create);
+            return create ? PlacedSeatAsync(path, body, options, cancel) : SeatAsync(path, body, options, cancel);
+        }
 
         /// <summary>Of the options, takes only Player, Data, Context and OnWaiting.</summary>
         public Task<Seat> JoinByCodeAsync(string code, JoinOptions options = null,
@@ -46,13 +50,14 @@ namespace Lodge
                                           CancellationToken cancel = default(CancellationToken))
         {
             Json body = BodyOf(options).With("group", group).With("party", Json.Array(party));
-            return SeatAsync(AppPath + "/quickmatch", body, options, cancel);
+            return PlacedSeatAsync(AppPath + "/quickmatch", body, options, cancel);
         }
 
         /// <summary>Completes once the whole roster has made this call and the server is ready.</summary>
         public Task<Seat> JoinMatchAsync(string key, IEnumerable<string> roster, JoinOptions options = null,
                                          CancellationToken cancel = default(CancellationToken)) =>
-            SeatAsync(MatchPath(key) + "/join", BodyOf(options).With("roster", Json.Array(roster)), options, cancel);
+            PlacedSeatAsync(MatchPath(key) + "/join", BodyOf(options).With("roster", Json.Array(roster)),
+                            options, cancel);
 
         /// <summary>Gives up a seat that is not in use.</summary>
         public Task LeaveAsync(string room, string player = null,
@@ -67,8 +72,8 @@ namespace Lodge
         public async Task<Room> CreateRoomAsync(string name = null, RoomOptions options = null,
                                                 CancellationToken cancel = default(CancellationToken))
         {
-            TransportRequest request =
-                Caller.Request("POST", $"{AppPath}/rooms?{Caller.Wait}", BodyOf(options).With("name", name));
+            Json body = await PlaceAsync(BodyOf(options).With("name", name), cancel);
+            TransportRequest request = Caller.Request("POST", $"{AppPath}/rooms?{Caller.Wait}", body);
             if (name == null)
                 request.Headers["Idempotency-Key"] = Guid.NewGuid().ToString("N");
 
@@ -124,6 +129,9 @@ namespace Lodge
         internal virtual Task<Json> SendAsync(TransportRequest request, CancellationToken cancel) =>
             Caller.SendAsync(request, cancel);
 
+        /// <summary>Adds what is known of where the players are to a call that may make a room.</summary>
+        internal virtual Task<Json> PlaceAsync(Json body, CancellationToken cancel) => Task.FromResult(body);
+
         internal Task<Json> CallAsync(string method, string path, Json body, CancellationToken cancel) =>
             SendAsync(Caller.Request(method, path, body), cancel);
 
@@ -133,6 +141,9 @@ namespace Lodge
         string MatchPath(string key) => AppPath + "/matches/" + Caller.Segment(key);
 
         static Json BodyOf(RoomOptions options) => options?.ToJson() ?? new Json();
+
+        async Task<Seat> PlacedSeatAsync(string path, Json body, JoinOptions options, CancellationToken cancel) =>
+            await SeatAsync(path, await PlaceAsync(body, cancel), options, cancel);
 
         async Task<Seat> SeatAsync(string path, Json body, JoinOptions options, CancellationToken cancel)
         {

@@ -1,4 +1,5 @@
 using System;
+using System.Linq;
 using System.Threading;
 using System.Threading.Tasks;
 
@@ -19,12 +20,17 @@ namespace Lodge
     /// <summary>For the game on a player's device. Log in first; the token then renews itself.</summary>
     public sealed class LodgeClient : LodgeApp
     {
+        readonly LatencyMeter meter;
         DateTimeOffset renewAt = DateTimeOffset.MaxValue;
 
         public LodgeClient(string url, string app, ITransport transport = null)
             : base(url, app, null, transport)
         {
+            meter = new LatencyMeter(Caller);
         }
+
+        /// <summary>Whether a call that may make a room, and does not say where, sends latencies.</summary>
+        public bool MeasuresLatencies { get; set; } = true;
 
         /// <summary>Null before the first login.</summary>
         public Login Login { get; private set; }
@@ -51,6 +57,22 @@ namespace Lodge
             if (string.IsNullOrEmpty(token))
                 throw new ArgumentException("there is no token to renew", nameof(token));
             return SendLoginAsync(token, new Json(), cancel);
+        }
+
+        /// <summary>
+        /// Milliseconds to each region that answered; empty if there is only one. Joins do this by
+        /// themselves, and a call from the menu spares the first of them the wait.
+        /// </summary>
+        public async Task<Json> MeasureLatenciesAsync(CancellationToken cancel = default(CancellationToken)) =>
+            Json.Object(await meter.ReadAsync(cancel), milliseconds => milliseconds);
+
+        internal override async Task<Json> PlaceAsync(Json body, CancellationToken cancel)
+        {
+            bool saysWhere = !body["region"].IsNull || !body["regions"].IsNull || !body["latencies"].IsNull;
+            if (saysWhere || !MeasuresLatencies)
+                return body;
+            Json latencies = await meter.ReadAsync(cancel);
+            return latencies.Any() ? body.With("latencies", latencies) : body;
         }
 
         internal override async Task<Json> SendAsync(TransportRequest request, CancellationToken cancel)

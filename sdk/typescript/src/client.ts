@@ -1,25 +1,55 @@
 // For a game's client, which acts with its player's own token.
 import { App, type AppOptions, codeRoute, matchRoute, roomRoute } from './app.js';
 import { randomId } from './crypto.js';
+import { unlessAborted } from './deadline.js';
+import { type Latencies, LatencyMeter } from './latencies.js';
 import { type Credentials, type Player, Session, type TokenStorage } from './session.js';
 import type * as Api from './types.js';
 
 export { LodgeError } from './error.js';
-export type { Credentials, Player, TokenStorage };
+export type { Credentials, Latencies, Player, TokenStorage };
 export type * from './types.js';
 
 export interface ClientOptions extends AppOptions {
   /** Where the login is kept: a page's `localStorage` unless given; with null, only in memory. */
   storage?: TokenStorage | null;
+  /** With false, joins do not measure the regions and send `latencies` by themselves. */
+  measuresLatencies?: boolean;
 }
 
 export class LodgeClient {
   readonly #app: App;
   readonly #session: Session;
+  readonly #meter: LatencyMeter;
+  readonly #measuresLatencies: boolean;
 
   constructor(options: ClientOptions) {
     this.#app = new App(options, (request, deadline) => this.#session.send(request, deadline));
     this.#session = new Session(this.#app.url, options.storage);
+    this.#meter = new LatencyMeter(options.url);
+    this.#measuresLatencies = options.measuresLatencies ?? true;
+  }
+
+  /**
+   * Milliseconds to each region that answered; empty if there is only one. Joins do this by
+   * themselves, and a call from the menu spares the first of them the wait.
+   */
+  async measureLatencies(): Promise<Latencies> {
+    return { ...(await this.#meter.read()) };
+  }
+
+  /** Adds the latencies to a join that may make a room, unless its caller has said where. */
+  #joinNearby<Options extends Api.JoinOptions & Api.RoomOptions>(
+    options: Options,
+    join: (options: Options) => Promise<Api.Seat>,
+  ): Promise<Api.Seat> {
+    if (!this.#measuresLatencies || options.region || options.regions || options.latencies)
+      return join(options);
+    return this.#app.within(options, async ({ signal }) => {
+      const latencies = await unlessAborted(this.#meter.read(), signal);
+      const isEmpty = Object.keys(latencies).length === 0;
+      return join({ ...options, signal, latencies: isEmpty ? undefined : latencies });
+    });
   }
 
   /** Who is logged in, perhaps since an earlier visit. Their token is renewed as needed. */
@@ -48,7 +78,8 @@ export class LodgeClient {
   }
 
   async joinRoom(name: string, options: Api.JoinRoomOptions = {}): Promise<Api.Seat> {
-    return this.#app.joinRoom(name, options);
+    if (!options.create) return this.#app.joinRoom(name, options);
+    return this.#joinNearby(options, (nearby) => this.#app.joinRoom(name, nearby));
   }
 
   /** Letter case, spaces and dashes do not matter. */
@@ -58,12 +89,12 @@ export class LodgeClient {
 
   /** Takes a seat in the fullest room that has enough of them, or in a new one. */
   async quickmatch(options: Api.QuickmatchOptions = {}): Promise<Api.Seat> {
-    return this.#app.quickmatch(options);
+    return this.#joinNearby(options, (nearby) => this.#app.quickmatch(nearby));
   }
 
   /** Resolves once the whole roster has made this call, and the room is active. */
   async joinMatch(key: string, options: Api.JoinMatchOptions): Promise<Api.Seat> {
-    return this.#app.joinMatch(key, options);
+    return this.#joinNearby(options, (nearby) => this.#app.joinMatch(key, nearby));
   }
 
   /** Gives up a seat that is not in use. */

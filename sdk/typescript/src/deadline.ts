@@ -47,3 +47,13 @@ export async function sleep(durationMs: number, signal: AbortSignal): Promise<vo
   });
   signal.throwIfAborted();
 }
+
+/** Rejects with the signal's reason if that aborts first. The work itself goes on. */
+export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const abort = () => reject(signal.reason);
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}
