@@ -11,6 +11,7 @@ import { test } from 'node:test';
 import {
   APP, ask, buildPath, hasProgram, lacks, newLodge, sourcePath, startLodge, tell, until,
 } from './lib/index.js';
+import { startRegionsStandIn } from './lib/regions_stand_in.js';
 import { SILENCE, startStandIn } from './lib/stand_in.js';
 
 const SDK = sourcePath('sdk/csharp/Runtime');
@@ -88,6 +89,15 @@ monoTest('a backend makes rooms, seats players with data, and keeps a party toge
   assert.deepEqual(await play('backend', { URL: lodge.url, SECRET: await lodge.token('backend') }), [
     'active 9223372036854775807', 'welcome ann with {"team":"red"}', 'requested', '1 room of duel',
     'Ed25519',
+  ]);
+});
+
+monoTest('always-on rooms are listed and picked, and a room takes a tag and a cap', async (t) => {
+  const lodge = await startGame(t, { always_on: { world: { count: 1 } } });
+  await lodge.api.ok('PUT', `/v1/apps/${APP}/tags/1.4`, { release: 1 });
+  await lodge.untilRoom('world-local-1', ({ state }) => state === 'active');
+  assert.deepEqual(await play('worlds', { URL: lodge.url, SECRET: await lodge.token('backend') }), [
+    'world-local-1 of world', 'world-local-1', 'release 1 by latency', 'latency_too_high',
   ]);
 });
 
@@ -212,4 +222,17 @@ monoTest("Lodge's own webhooks pass", async (t) => {
 test('every source has the .meta file without which Unity ignores it', () => {
   const sources = readdirSync(SDK).filter((name) => !name.endsWith('.meta'));
   assert.deepEqual(sources.filter((name) => !existsSync(join(SDK, `${name}.meta`))), []);
+});
+
+monoTest('a client measures the regions once, and joins whatever comes of it', async (t) => {
+  const standIn = await startRegionsStandIn(t);
+  const all = standIn.regions;
+  for (const regions of [all, all.slice(0, 1), all.slice(1), null]) {
+    Object.assign(standIn, { regions, requests: [] });
+    await play('nearby', { URL: standIn.url });
+    const measured = standIn.joins().map(({ latencies }) => Object.keys(latencies ?? {}).join());
+    const heard = regions === all ? 'near' : '';
+    assert.deepEqual(measured, [heard, heard, heard, '', '', 'eu', '']);
+    assert.equal(standIn.listCount(), 1);
+  }
 });

@@ -56,7 +56,9 @@ static class Program
             case "friends": return Scenarios.Friends(url);
             case "backend": return Scenarios.Backend(url, secret);
             case "match": return Scenarios.Match(url, secret);
+            case "worlds": return Scenarios.Worlds(url, secret);
             case "join": return Scenarios.Join(url);
+            case "nearby": return Scenarios.Nearby(url);
             case "outside": return Scenarios.Outside();
             case "json": return Scenarios.EchoJson();
             case "webhook": return Scenarios.VerifyWebhooks();

@@ -30,6 +30,21 @@ static class Scenarios
         return client;
     }
 
+    public static async Task Worlds(string url, string token)
+    {
+        var backend = new LodgeBackend(url, App, token);
+        LodgeClient ann = await Guest(url, "Ann");
+        Room world = await ann.PickAlwaysOnAsync("world", "local");
+        Say($"{world.Name} of {world.AlwaysOn}");
+        Say((await backend.ListAlwaysOnAsync("world")).Rooms.Single().Name);
+
+        var options = new RoomOptions { Release = "1.4", Latencies = new Json { { "local", 40 } }, MaxLatency = 50 };
+        Room room = await backend.CreateRoomAsync(options: options);
+        Say($"release {room.Release} by {room.PlacedBy}");
+        options.MaxLatency = 30;
+        Say(await Outcome(() => backend.CreateRoomAsync(options: options)));
+    }
+
     public static async Task Friends(string url)
     {
         LodgeClient ann = await Guest(url, "Ånn🎮"), bo = await Guest(url, "Bo"), cy = await Guest(url, "Cy");
@@ -108,6 +123,18 @@ static class Scenarios
         client.LoggedIn += login => Say($"token {login.Token}");
         await client.LoginAsGuestAsync();
         Say(await Outcome(async () => Say((await client.JoinAsync("r", cancel: cancel.Token)).Ticket)));
+    }
+
+    public static async Task Nearby(string url)
+    {
+        LodgeClient client = await Guest(url, "Ann");
+        await Task.WhenAll(client.QuickmatchAsync(), client.JoinMatchAsync("key", new[] { "ann" }));
+        await client.JoinAsync("friday", create: true);
+        await client.JoinAsync("friday");
+        await client.QuickmatchAsync(options: new JoinOptions { Region = "eu" });
+        await client.QuickmatchAsync(options: new JoinOptions { Latencies = new Json { { "eu", 5 } } });
+        client.MeasuresLatencies = false;
+        await client.QuickmatchAsync();
     }
 
     public static async Task Outside()
