@@ -18,6 +18,20 @@
 
 #define KEEPER_FILE_NAME "lodge-keeper"
 
+/* No message repeats the URL, whose path or query may be a secret. */
+static bool read_machines_hook(struct matcher_options *options, struct invocation *invocation,
+                               struct error *err)
+{
+    const char *url = flag_text(invocation, "machines-hook");
+    options->machines_hook_url = url;
+    if (url != NULL && url_find_host(url) == NULL)
+        return error_set(err, "--machines-hook must be an address like https://example.com/lodge, "
+                              "without spaces");
+    return duration_parse(flag_text(invocation, "machines-hold"), &options->machines_hold_ms,
+                          err) ||
+           error_wrap(err, "--machines-hold");
+}
+
 bool matcher_flags_read(struct matcher_options *options, struct endpoint *listen,
                         struct invocation *invocation, struct error *err)
 {
@@ -29,6 +43,8 @@ bool matcher_flags_read(struct matcher_options *options, struct endpoint *listen
     if ((options->tls_certificate_path == NULL) != (options->tls_key_path == NULL))
         return error_set(err, "--tls-cert and --tls-key go together; they may name the same file");
     options->geoip_path = flag_text(invocation, "geoip");
+    if (!read_machines_hook(options, invocation, err))
+        return false;
     const char *proxies = flag_text(invocation, "trusted-proxy");
     if (proxies != NULL && !subnets_parse(&options->trusted_proxies, proxies, err))
         return error_wrap(err, "--trusted-proxy");

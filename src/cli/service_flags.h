@@ -16,6 +16,8 @@
     {"tls-key", "FILE", "the key of --tls-cert"}, \
     {"trusted-proxy", "ADDR[/BITS],...", "proxies whose X-Forwarded-For is believed"}, \
     {"geoip", "FILE", "a MaxMind database of cities, to place rooms near their callers"}, \
+    {"machines-hook", "URL", "is told how many machines each region wants"}, \
+    {"machines-hold", "DURATION", "how long a fall must last before that is told of it", "5m"}, \
     {"store", "URL", "keep state in PostgreSQL", .rule = FLAG_NOT_BUILT}, \
     {"blobs", "URL", "keep builds in S3", .rule = FLAG_NOT_BUILT}
 

@@ -9,8 +9,9 @@ lodge_library(matcher SOURCES
     api/room_list.c api/room_lookup.c api/room_options.c api/rooms.c api/routes.c api/secrets.c
     api/system.c api/views.c api/watch.c auth/identity.c auth/jwt.c auth/jwt_key.c auth/key_sets.c
     auth/limiter.c auth/player_token.c auth/rulings.c auth/steam.c auth/tokens.c driver.c
-    events/feeds.c events/webhook.c geoip.c links.c matcher.c
+    events/feeds.c events/webhook.c events/webhook_key.c geoip.c links.c matcher.c
     api/regions.c api/rollouts.c api/scaling.c
+    api/exposition.c api/metrics.c events/bulletin.c events/damper.c events/machines_hook.c
     LINKS lodge_transfer lodge_blobs lodge_store lodge_core lodge_client lodge_net
         PkgConfig::libcrypto PkgConfig::libmaxminddb)
 lodge_embed(lodge_matcher openapi_json ${PROJECT_SOURCE_DIR}/docs/openapi.json)

@@ -10,6 +10,7 @@
 #include "matcher/api/api.h"
 #include "matcher/auth/tokens.h"
 #include "matcher/events/feeds.h"
+#include "matcher/events/machines_hook.h"
 #include "net/tls/tls_server.h"
 
 #define LOCK_FILE_NAME "matcher.lock"
@@ -28,6 +29,8 @@ struct matcher {
     struct key_sets *key_sets;
     struct rulings rulings;
     struct feeds *feeds;
+    struct webhook_key machines_key;
+    struct machines_hook *machines_hook;
     struct api *api;
     struct http_server *server;
     int closing_count; /* parts that have yet to finish */
@@ -95,6 +98,10 @@ static bool open_data(struct matcher *matcher, uv_loop_t *loop,
     matcher->tls = tls_server_new(&tls, err);
     if (matcher->tls == NULL)
         return false;
+
+    if (options->machines_hook_url != NULL &&
+        !webhook_key_load(&matcher->machines_key, matcher->data_fd, MACHINES_SECRET_FILE_NAME, err))
+        return error_wrap(err, "the data folder %s", options->data_dir);
 
     auto_free char *blobs_path = string_format("%s/blobs", data_path);
     matcher->blobs = blobs_new(blobs_path, err);
@@ -165,6 +172,11 @@ struct matcher *matcher_new(uv_loop_t *loop, const struct matcher_options *optio
     matcher->fetcher = fetcher_new(loop);
     matcher->key_sets = key_sets_new(matcher->fetcher);
     matcher->feeds = feeds_new(loop, matcher->driver, matcher->fetcher);
+    struct machines_hook_options machines = {options->machines_hook_url, options->machines_hold_ms,
+                                             matcher->machines_key};
+    if (machines.url != NULL)
+        matcher->machines_hook =
+            machines_hook_new(loop, matcher->driver, matcher->fetcher, &machines);
     matcher->api = api_new(&(struct api_parts){
         .loop = loop,
         .driver = matcher->driver,
@@ -214,6 +226,7 @@ void matcher_close(struct matcher *matcher)
     matcher->closing_count = 3;
     http_server_close(matcher->server);
     links_close_all(matcher->links);
+    machines_hook_free(take_pointer(&matcher->machines_hook));
     feeds_close(take_pointer(&matcher->feeds), on_part_closed, matcher);
     transfers_close(matcher->transfers, on_part_closed, matcher);
     api_finish(matcher->api, on_part_closed, matcher);

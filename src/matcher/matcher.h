@@ -17,7 +17,9 @@ struct matcher_options {
     const char *listen;
     int64_t lost_after_ms;
     struct subnets trusted_proxies;
-    const char *geoip_path; /* or NULL */
+    const char *geoip_path;        /* or NULL */
+    const char *machines_hook_url; /* or NULL */
+    int64_t machines_hold_ms;
     const char *tls_certificate_path; /* both or neither */
     const char *tls_key_path;
     /* For a cluster in this same process, or NULL. It is a cluster token that is never stored,

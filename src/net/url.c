@@ -101,6 +101,16 @@ bool host_is_loopback(const char *host)
     return strcasecmp(host, "localhost") == 0;
 }
 
+const char *url_find_host(const char *url)
+{
+    if (strncasecmp(url, "http://", strlen("http://")) != 0 &&
+        strncasecmp(url, "https://", strlen("https://")) != 0)
+        return NULL;
+    const char *host = strstr(url, "//") + 2;
+    return strcspn(host, ":/?#") == 0 || strchr(url, ' ') != NULL || text_has_control(url) ? NULL
+                                                                                           : host;
+}
+
 void url_encode(struct buffer *out, const char *text)
 {
     for (; *text != '\0'; text++) {

@@ -27,6 +27,10 @@ void endpoint_append(struct buffer *out, const char *host, uint16_t port);
 /* Whether the host is "localhost" or a loopback address. */
 bool host_is_loopback(const char *host);
 
+/* Where its host begins; NULL unless it is an http or https URL with a host, and no space or
+ * control character. */
+const char *url_find_host(const char *url);
+
 /* Appends `text` with all but letters, digits and "-._~" percent-encoded. */
 void url_encode(struct buffer *out, const char *text);
 /* Appends the decoded text. False on a broken escape or an encoded NUL. A "+" is left as it is. */

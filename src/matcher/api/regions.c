@@ -5,19 +5,11 @@
 #include "matcher/api/page.h"
 #include "matcher/api/routes.h"
 #include "matcher/core/cluster.h"
+#include "matcher/core/health.h"
 #include "matcher/core/plans.h"
 #include "matcher/core/region.h"
 #include "matcher/core/server.h"
 #include "net/url.h"
-
-static const char *state_of(const struct cluster *cluster)
-{
-    if (cluster->link == 0)
-        return cluster->row.lost_at_ms == 0 ? "silent" : "lost";
-    if (!cluster_is_open(cluster))
-        return cluster->servers.count > 0 ? "draining" : "drained";
-    return cluster->refusal_message != NULL ? "refusing" : "healthy";
-}
 
 static size_t room_count(const struct cluster *cluster)
 {
@@ -41,7 +33,7 @@ static void view_cluster(struct buffer *out, const struct cluster *cluster)
     json_put_string(out, "name", cluster->row.name);
     json_put_string(out, "provider", cluster->row.provider);
     json_put_bool(out, "connected", cluster->link != 0);
-    json_put_string(out, "state", state_of(cluster));
+    json_put_string(out, "state", health_names[health_of(cluster)]);
     json_put_string(out, "message", cluster->refusal_message ?: plans_find_failure(cluster));
     json_put_int(out, "priority", cluster->row.priority);
     json_put_int(out, "servers", (int64_t)cluster->servers.count);

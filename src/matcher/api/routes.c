@@ -64,6 +64,7 @@ const struct route routes[] = {
     {"POST", "/v1/tokens", ACCESS_ADMIN, system_create_token, KEYS("scope", "app"),
      .spans_apps = true},
     {"GET", "/v1/openapi.json", ACCESS_ANYONE, system_show_openapi},
+    {"GET", "/metrics", ACCESS_BACKEND, metrics_show, .spans_apps = true},
     {"GET", "/healthz", ACCESS_ANYONE, system_show_health},
 };
 

@@ -40,6 +40,8 @@ call_handler joins_by_name, joins_by_code, joins_quickmatch, joins_match, joins_
 call_handler login_serve;
 /* logs.c, log_archive.c */
 call_handler logs_show, logs_hand_in;
+/* metrics.c */
+call_handler metrics_show;
 /* releases.c */
 call_handler releases_deploy, releases_list, releases_show;
 /* regions.c */

@@ -70,7 +70,7 @@ void placement_dequeue(struct core *core, struct room *room)
     core->may_place = true;
 }
 
-static struct release *release_for(const struct room *room)
+struct release *placement_release(const struct room *room)
 {
     struct release *asked = app_release(room->app, room->row.release);
     return room->row.is_pinned || asked == room->app->canary ? asked : room->app->live;
@@ -90,7 +90,7 @@ static void add_candidate(struct candidates *candidates, struct pool *pool)
 static void find_candidates(struct candidates *candidates, struct core *core,
                             const struct room *room, const struct profile *profile)
 {
-    struct release *release = release_for(room);
+    struct release *release = placement_release(room);
     for (const char *at = room->row.regions; *at != '\0'; at += *at == ',') {
         char name[NAME_BYTES];
         size_t length = strcspn(at, ",");
@@ -183,7 +183,7 @@ static void make_way(struct core *core, const struct candidates *candidates)
 /* Returns whether the room has left its queue. */
 static bool place(struct core *core, struct room *room)
 {
-    const struct release *release = release_for(room);
+    const struct release *release = placement_release(room);
     const struct profile *profile = manifest_profile(release->manifest, room->row.profile);
     if (profile == NULL) {
         auto_free char *message =
@@ -257,7 +257,7 @@ static void find_all_candidates(struct candidates *candidates, struct core *core
                                 const struct room *room)
 {
     const struct profile *profile =
-        manifest_profile(release_for(room)->manifest, room->row.profile);
+        manifest_profile(placement_release(room)->manifest, room->row.profile);
     if (profile != NULL)
         find_candidates(candidates, core, room, profile);
 }

@@ -9,6 +9,9 @@ void placement_enqueue(struct core *core, struct room *room);
 /* Does nothing for a room that is in no queue. */
 void placement_dequeue(struct core *core, struct room *room);
 
+/* The release that a pending room would get now. */
+struct release *placement_release(const struct room *room);
+
 /* Places every room that can be placed now. */
 void placement_run(struct core *core);
 

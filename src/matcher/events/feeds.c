@@ -103,11 +103,8 @@ static void on_delivered(const struct fetch_reply *reply, const struct error *er
 {
     struct feed *feed = context;
     feed->fetch = NULL;
-    if (reply == NULL) {
-        feed_rest(feed, err);
-    } else if (reply->status / 100 != 2) {
-        struct error why;
-        error_write(&why, "it answered with status %d", reply->status);
+    struct error why;
+    if (!webhook_check_reply(reply, err, &why)) {
         feed_rest(feed, &why);
     } else {
         if (feed->rest_ms != 0)
