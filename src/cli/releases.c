@@ -7,7 +7,6 @@
 #include "base/units.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
-#include "model/names.h"
 
 bool release_word_is_number(const char *word)
 {
@@ -21,14 +20,6 @@ bool release_number_parse(const char *word, int64_t *number, struct error *err)
         return error_set(err, "`%s` is not a release's number; `lodge releases` lists them", word);
     *number = (int64_t)value;
     return true;
-}
-
-bool release_tag_check(const char *word, struct error *err)
-{
-    return name_check("tag", word, err) &&
-           (!release_word_is_number(word) ||
-            error_set(err, "the tag `%s` would be taken for a release's number; write `v%s`", word,
-                      word));
 }
 
 enum outcome release_make_live(struct invocation *invocation, const char *route, int64_t number,

@@ -8,8 +8,6 @@
 
 bool release_word_is_number(const char *word);
 bool release_number_parse(const char *word, int64_t *number, struct error *err);
-/* A tag that passes is safe in a path and in a query. */
-bool release_tag_check(const char *word, struct error *err);
 
 /* The whole of a command that posts to `route`, within APP. With 0, the matcher chooses. */
 enum outcome release_make_live(struct invocation *invocation, const char *route, int64_t number,

@@ -8,9 +8,9 @@
 #include "cli/commands/commands.h"
 #include "cli/progress.h"
 #include "cli/project.h"
-#include "cli/releases.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
+#include "model/names.h"
 
 enum {
     CANARY_MAX_PERCENT = 90,
@@ -36,7 +36,7 @@ static bool write_rollout(struct buffer *query, const struct invocation *invocat
     const char *tag = flag_text(invocation, "tag");
     const char *canary = flag_text(invocation, "canary");
     if (tag != NULL) {
-        if (!release_tag_check(tag, err))
+        if (!tag_name_check(tag, err))
             return false;
         buffer_format(query, "&tag=%s", tag);
     }
@@ -140,7 +140,7 @@ static void print_outcome(const struct remote *remote, const struct invocation *
     else if (has_state(remote, "canary"))
         terminal_say(stdout,
                      "%s is a canary, with %" PRId64 "%% of new rooms. `lodge promote %s` makes it "
-                                                     "live, and `lodge rollback %s` withdraws it.",
+                     "live, and `lodge rollback %s` withdraws it.",
                      release, json_get_int(remote->body, "canary_share", 0), app, app);
     else if (flag_is_given(invocation, "no-live"))
         terminal_say(stdout,

@@ -53,7 +53,7 @@ static bool put_release(struct buffer *body, const char *word, struct error *err
         return true;
     if (!release_word_is_number(word)) {
         json_put_string(body, "release", word);
-        return release_tag_check(word, err);
+        return tag_name_check(word, err);
     }
     if (!release_number_parse(word, &number, err))
         return false;

@@ -4,6 +4,7 @@
 #include "cli/releases.h"
 #include "cli/remote.h"
 #include "cli/terminal.h"
+#include "model/names.h"
 
 /* Leaves `number` alone for --delete. */
 static bool read_release(const struct invocation *invocation, int64_t *number, struct error *err)
@@ -21,7 +22,7 @@ static enum outcome run(struct invocation *invocation, struct error *err)
     const char *app = invocation->operands[0];
     const char *tag = invocation->operands[1];
     int64_t number = 0;
-    if (!release_tag_check(tag, err) || !read_release(invocation, &number, err))
+    if (!tag_name_check(tag, err) || !read_release(invocation, &number, err))
         return OUTCOME_WRONG_USAGE;
 
     struct arena *arena = &invocation->arena;
