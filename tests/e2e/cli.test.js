@@ -46,7 +46,15 @@ test('help, the version, wrong usage and what is not built need no Lodge', async
   assert.match(await complaint(2, lodge, 'up --ports 9-1'), /--ports/);
   assert.match(await complaint(2, lodge, 'up --public-host http://a'), /--public-host/);
   assert.match(await complaint(2, lodge, 'token create --scope root'), /admin, backend/);
-  for (const command of ['edge --region eu', 'drain a', 'matcher --store a', 'matcher --blobs a'])
+  assert.match(await complaint(2, lodge, 'deploy --canary 95'), /from 1 to 90/);
+  assert.match(await complaint(2, lodge, 'deploy --canary 5% --no-live'), /cannot go with/);
+  assert.match(await complaint(2, lodge, 'deploy --tag 14'), /try `v14`/);
+  assert.match(await complaint(2, lodge, 'tag game staging'), /RELEASE is missing/);
+  assert.match(await complaint(2, lodge, 'promote game next'), /not a release's number/);
+  assert.match(await complaint(2, lodge, 'scale game lots'), /not a number of warm servers/);
+  assert.match(await complaint(2, lodge, 'scale game 2 --reset'), /takes no WARM/);
+  assert.match(await complaint(2, lodge, 'drain a --undo --wait'), /cannot go with/);
+  for (const command of ['edge --region eu', 'matcher --store a', 'matcher --blobs a'])
     assert.match(await complaint(1, lodge, command), /not built yet/);
   assert.match(await complaint(1, lodge, 'apps', NO_LOGIN), /start one with `lodge up`/);
 });
@@ -146,7 +154,7 @@ test('room create passes every option, and the other commands show the room', as
   const address = `127.0.0.1:${room.ports[0].port}/udp`;
   assert.match(await output(lodge, 'rooms game'), new RegExp(`金曜/1  active .* ${address}`));
   assert.match(await output(lodge, 'servers game'), new RegExp(`^${room.server} +busy`, 'm'));
-  assert.match(await output(lodge, 'regions'), /^local +1 +1\/40 +local$/m);
+  assert.match(await output(lodge, 'regions'), /^local +healthy +1 +1 [^]*^local +local +healthy .* 1\/39 /m);
   assert.match(await output(lodge, 'room show game 金曜/1'), /^Config +\{"v":1\.10\}$/m);
 
   assert.equal((await json(lodge, 'room end game 金曜/1')).state, 'ended');
@@ -291,7 +299,7 @@ test('deploy keeps waiting through 202 and 503, and tells of a late failure', as
   const lodge = await newLodge(t);
   const release = (state, rest) => JSON.stringify({ number: 7, state, ...rest });
   const answers = [
-    [202, release('proving')],
+    [202, release('proving', { waiting_for: ['eu-1', 'us-1'] })],
     [503, '{"error":{"message":"restarting"}}'],
     [200, release('proving')],
     [200, release('failed', { failure: { message: 'never bound' }, log: 'loading\n' })],
@@ -303,6 +311,7 @@ test('deploy keeps waiting through 202 and 503, and tells of a late failure', as
   });
   const env = { LODGE_URL: url, LODGE_TOKEN: 'any' };
   const stderr = await complaint(1, lodge, ['deploy', lodge.game()], { env });
+  assert.match(stderr, /Release 7 is still being fetched by eu-1, us-1/);
   assert.match(stderr, /loading[^]*error: release 7 did not start: never bound/);
   assert.deepEqual(answers, []);
 });

@@ -3,16 +3,9 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { ask, newLodge, puppetEnv, startLodge, until } from './lib/index.js';
+import { untilServers } from './lib/operating.js';
 
 const APP = '/v1/apps/game';
-
-async function untilServers(lodge, expected) {
-  await until(async () => {
-    const servers = (await lodge.servers()).map(({ release, state }) => `${release} ${state}`);
-    assert.deepEqual(servers.sort(), expected);
-    return true;
-  }, `servers to be ${expected}`);
-}
 
 test('a deploy replaces idle servers at once, and spares busy ones', async (t) => {
   const lodge = await startLodge(t);

@@ -402,3 +402,15 @@ test('a server lives while it pings, and is unhealthy once it has stopped', asyn
 test('outside Lodge, a server says what is missing', () => {
   assert.throws(() => new LodgeServer(), { code: 'not_under_lodge', message: /LODGE_SDK_URL/ });
 });
+
+test('a client and a backend list and pick always-on rooms', async (t) => {
+  const { backend, guest } = await startApp(t, { always_on: { world: { count: 2 } } });
+  const client = await guest('ann');
+  await until(async () => (await backend.listAlwaysOn('world')).items.length === 2);
+  assert.equal((await client.listAlwaysOn('world', { region: 'local', limit: 1 })).items.length, 1);
+
+  const first = await client.pickAlwaysOn('world');
+  assert.equal(first.always_on, 'world');
+  await client.joinRoom(first.name);
+  assert.notEqual((await backend.pickAlwaysOn('world', { region: 'local' })).name, first.name);
+});
