@@ -227,6 +227,12 @@ test("a provider's player logs in again when the token has expired", async (t) =
   await until(async () => (await lodge.api.as(token).get('/v1/regions')).status === 401);
   await client.listRooms();
   assert.equal(credential.mock.callCount(), 2);
+
+  // A credential given as text is used once, and Lodge is not asked for what it would refuse.
+  await client.login({ provider: 'hook', credential: 'good' });
+  const once = savedIn(storage).token;
+  await until(async () => (await lodge.api.as(once).get('/v1/regions')).status === 401);
+  await refused(client.listRooms(), 401, 'token_expired');
 });
 
 test('a 429 is waited out, unless that would outlast the deadline', async (t) => {

@@ -17,7 +17,7 @@ namespace Lodge
         public DateTimeOffset ExpiresAt => raw["expires_at"].AsTime.GetValueOrDefault();
     }
 
-    /// <summary>For the game on a player's device. Log in first; the token then renews itself.</summary>
+    /// <summary>For the game on a player's device. Log in first; a guest's token then renews itself.</summary>
     public sealed class LodgeClient : LodgeApp
     {
         readonly LatencyMeter meter;
@@ -82,7 +82,7 @@ namespace Lodge
             {
                 return await SendAsAsync(Login?.Token, request, cancel);
             }
-            catch (LodgeException e) when (e.Code == "token_expired")
+            catch (LodgeException e) when (e.Code == "token_expired" && IsGuest)
             {
                 // The device's clock is behind, so the renewal did not seem due.
                 await RenewAsync(Login.Token, cancel);
@@ -97,9 +97,12 @@ namespace Lodge
             return Caller.SendAsync(request, cancel);
         }
 
+        // Only a guest's token is renewed. Anyone else logs in again when it has expired.
+        bool IsGuest => Login != null && Login.Player.StartsWith("guest:", StringComparison.Ordinal);
+
         async Task RenewIfDueAsync(CancellationToken cancel)
         {
-            if (DateTimeOffset.UtcNow < renewAt)
+            if (!IsGuest || DateTimeOffset.UtcNow < renewAt)
                 return;
             try
             {
@@ -116,7 +119,7 @@ namespace Lodge
             TransportRequest request = Caller.Request("POST", AppPath + "/login", body);
             var login = new Login(await SendAsAsync(token, request, cancel));
             Login = login;
-            // Halfway, since only a guest's token can be renewed once it has expired.
+            // Halfway, which leaves time to try again.
             DateTimeOffset now = DateTimeOffset.UtcNow;
             renewAt = now.AddSeconds((login.ExpiresAt - now).TotalSeconds / 2);
             LoggedIn?.Invoke(login);

@@ -10,7 +10,7 @@ export interface Player {
 
 export interface Credentials {
   provider: 'steam' | 'jwt' | 'hook';
-  /** A function is asked again whenever the player's token can no longer be renewed. */
+  /** A function is asked again whenever the player's token is due to be renewed. */
   credential: string | (() => string | Promise<string>);
   nickname?: string;
 }
@@ -106,12 +106,16 @@ export class Session {
     return this.#keep(login);
   }
 
+  /** Only a guest's token is renewed. Anyone else needs a fresh credential from their provider. */
+  #canRenew(): boolean {
+    return this.#credentials !== null || this.#current().player.startsWith('guest:');
+  }
+
   async #renew(saved: Saved, deadline: Deadline): Promise<void> {
     const credentials = this.#credentials;
-    const login = await this.#post({}, saved.token, deadline).catch((error: unknown) => {
-      if (!credentials || !isRefusal(error)) throw error;
-      return this.#present(credentials, deadline);
-    });
+    const login = credentials
+      ? await this.#present(credentials, deadline)
+      : await this.#post({}, saved.token, deadline);
     // The player may have logged out meanwhile, or in as someone else.
     if (this.#saved === saved) this.#keep(login);
   }
@@ -127,14 +131,14 @@ export class Session {
       send<Body>({ url: this.#url, token }, request, deadline.signal);
 
     // The old token may well still work, so it is the request that decides.
-    if (Date.now() >= (this.#current().renew_at_ms ?? Infinity))
+    if (this.#canRenew() && Date.now() >= (this.#current().renew_at_ms ?? Infinity))
       await this.#renew(this.#current(), deadline).catch(() => {});
 
     const saved = this.#current();
     try {
       return await attempt(saved);
     } catch (error) {
-      if (!isRefusal(error)) throw error;
+      if (!isRefusal(error) || !this.#canRenew()) throw error;
       await this.#renew(saved, deadline);
       return attempt(this.#current());
     }
