@@ -5,8 +5,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
-/* Standard deviations of margin: about one room in 200 waits. */
-#define MARGIN 2.6
+/* Standard deviations of margin. More than a Poisson quantile would take, because the rate is only
+ * estimated; bench/day shows that under one room in 100 waits. */
+#define MARGIN 2.9
 /* Below this much of one arrival, demand is over and the pool may empty. */
 #define FORGOTTEN_SUM 0.3
 
@@ -57,7 +58,8 @@ uint32_t forecast_target(const struct forecast *forecast, int64_t now_ms, int64_
     struct forecast now = faded(forecast, now_ms, shrink_after_ms);
     if (now.steady_sum < FORGOTTEN_SUM)
         return 0;
-    double per_ms = fmax(now.quick_sum / quick_window_ms(&now),
+    /* The pool grows just as a room arrives, and one room alone is no sign of a spike. */
+    double per_ms = fmax((now.quick_sum - 1) / quick_window_ms(&now),
                          now.steady_sum / steady_window_ms(&now, shrink_after_ms));
     double expected = per_ms * (double)now.start_ms;
     return (uint32_t)fmin(ceil(expected + MARGIN * sqrt(expected) + 0.5), UINT32_MAX);
