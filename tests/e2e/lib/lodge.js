@@ -28,12 +28,12 @@ class Lodge extends Sandbox {
     this.api = new Api(this.url, null);
   }
 
-  #newMatcherPart(name, args, { dataDir = this.path(name), env, ports }) {
+  #newMatcherPart(name, args, { dataDir = this.path(name), env, ports, listenHost = HOST }) {
     return new Part(this, {
       name,
       dataDir,
       ports,
-      args: [name, '--data', dataDir, '--listen', `${HOST}:${this.port}`, ...args],
+      args: [name, '--data', dataDir, '--listen', `${listenHost}:${this.port}`, ...args],
       spawnOptions: { env },
       isUp: async () => {
         await this.api.ok('GET', '/healthz');
@@ -63,7 +63,7 @@ class Lodge extends Sandbox {
 
   async startCluster(options = {}) {
     const key = `cluster-${this.clusters.length + 1}`;
-    const { name = key, region = 'local', dataDir = this.path(key), env } = options;
+    const { name = key, region = 'local', dataDir = this.path(key), env, through } = options;
     const token = options.token ?? (await this.token('cluster'));
     const tokenFile = join(this.folder('tokens', { [key]: `${token}\n` }), key);
     const { range, flags } = await this.#clusterFlags(options);
@@ -73,7 +73,7 @@ class Lodge extends Sandbox {
       dataDir,
       ports: range,
       args: ['cluster', ...link, '--name', name, '--region', region, '--data', dataDir, ...flags],
-      spawnOptions: { env },
+      spawnOptions: { env, through },
       isUp: () => this.isConnected(name),
     });
     this.clusters.push(cluster);

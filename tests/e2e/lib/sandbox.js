@@ -79,10 +79,14 @@ export class Sandbox {
     return claim;
   }
 
-  /** Starts a program as a `Child`. `env` is laid over the sandbox's; undefined unsets. */
-  spawn(program, args, { env, ...options } = {}) {
+  /**
+   * Starts a program as a `Child`. `env` is laid over the sandbox's; undefined unsets. `through` is
+   * a command that becomes the program, as `nsenter` does.
+   */
+  spawn(program, args = [], { env, through = [], ...options } = {}) {
+    const [first, ...rest] = [...through, program, ...args];
     const defaults = { cwd: this.dir, env: { ...this.env, ...env }, ...this.#account };
-    const child = new Child(program, args, { ...defaults, ...options });
+    const child = new Child(first, rest, { ...defaults, ...options });
     this.#children.push(child);
     return child;
   }
