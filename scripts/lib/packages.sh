@@ -39,7 +39,7 @@ packages_for_bench() {
 packages_for_lint() {
     packages_for_build
     packages_for_node
-    echo libcmocka-dev clang-format clang-tidy shellcheck
+    echo libcmocka-dev clang-format clang-tidy shellcheck yamllint
 }
 
 package_is_installed() {
