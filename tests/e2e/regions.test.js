@@ -2,7 +2,7 @@
 // test are at the hub, through which all traffic between regions goes.
 import assert from 'node:assert/strict';
 
-import { NEVER_LOST, NEVER_REFUSED, addCluster, untilRegionIs } from './lib/fleet.js';
+import { NEVER_LOST, NEVER_REFUSED, addCluster, ofClusters, untilRegionIs } from './lib/fleet.js';
 import { ask, isAlive, newLodge, testInNamespace } from './lib/index.js';
 import { HUB_HOST, NETWORK_PROGRAMS, startNetwork } from './lib/network.js';
 import { untilEqual, untilServers } from './lib/operating.js';
@@ -111,6 +111,9 @@ test('a region that is cut off for more than --lost-after has its rooms back, bu
   const unaware = await lodge.createRoom('unaware', PREFERS_EU);
   for (const { name } of [kept, retaken])
     await lodge.untilRoom(name, ({ end }) => end?.reason === 'cluster_lost');
+  assert.equal((await ofClusters(lodge, 'state'))['eu-1'], 'lost');
+  const shownToPlayers = await lodge.api.as(null).list('/v1/regions');
+  assert.deepEqual(shownToPlayers.map(({ name }) => name).sort(), ['asia', 'us']);
   const newer = await lodge.createRoom('retaken', PREFERS_EU);
   assert.deepEqual([unaware.region, newer.region], ['us', 'us']);
   for (const match of [kept, retaken]) await assertPlaysOn(places.eu, match);

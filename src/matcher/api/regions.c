@@ -120,7 +120,9 @@ void regions_list(struct call *call)
     bool is_for_studio = call->caller.scope != NULL && call->caller.player == NULL;
     uint64_t position = 0;
     table_each (const struct region, region, &call_core(call)->regions, by_name) {
-        if (++position <= page.cursor || !region_is_known(region))
+        /* A studio needs to see its lost clusters most of all. */
+        bool is_listed = is_for_studio ? region->clusters.count > 0 : region_is_known(region);
+        if (++position <= page.cursor || !is_listed)
             continue;
         if (!page_admit(&page, position))
             break;
