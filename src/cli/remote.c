@@ -52,6 +52,8 @@ bool remote_open(struct remote *remote, struct invocation *invocation, struct er
     struct arena *arena = &invocation->arena;
     const char *url = setting(arena, "LODGE_URL");
     const char *token = setting(arena, "LODGE_TOKEN");
+    if (token != NULL && !token_check_whole("LODGE_TOKEN", token, err))
+        return false;
     if ((url == NULL || token == NULL) && !discover(arena, &url, &token, err))
         return false;
 

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "model/manifest/encoding.h"
+#include "model/token_pin.h"
 
 #define BLANKS " \t\r\n"
 
@@ -20,6 +21,16 @@ const char *token_trim(struct arena *arena, const char *text)
     while (length > 0 && strchr(BLANKS, text[length - 1]) != NULL)
         length--;
     return arena_string_bytes(arena, text, length);
+}
+
+bool token_check_whole(const char *source, const char *token, struct error *err)
+{
+    bool has_lost_pin = strstr(token, TOKEN_PREFIX) != NULL && strchr(token, '.') != NULL &&
+                        token_pin(token) == NULL;
+    return !has_lost_pin || error_set(err,
+                                      "%s must hold just the token, from `" TOKEN_PREFIX
+                                      "` on: no quotes, and no NAME=",
+                                      source);
 }
 
 const char *token_file_read(struct arena *arena, const char *path, struct error *err)
@@ -42,5 +53,5 @@ const char *token_file_read(struct arena *arena, const char *path, struct error 
                     path);
         return NULL;
     }
-    return token;
+    return token_check_whole(path, token, err) ? token : NULL;
 }

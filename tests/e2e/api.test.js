@@ -174,3 +174,12 @@ test('a full disk gives 503, ends no match and loses nothing that was confirmed'
     await run('umount', ['--lazy', disk]);
   }
 });
+
+test('a token with quotes or a name stuck to it is refused before it is sent', async (t) => {
+  const lodge = await startLodge(t);
+  for (const token of [`"${lodge.api.token}"`, `LODGE_TOKEN=${lodge.api.token}`]) {
+    const { status, stderr } = await lodge.cli(['apps'], { env: { LODGE_TOKEN: token } });
+    assert.equal(status, 1);
+    assert.match(stderr, /no quotes, and no NAME=/);
+  }
+});

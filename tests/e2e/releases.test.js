@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
-import { ask, newLodge, puppetEnv, startLodge, until } from './lib/index.js';
+import { ask, newLodge, puppetEnv, startLodge, tell, until } from './lib/index.js';
 import { untilServers } from './lib/operating.js';
 
 const APP = '/v1/apps/game';
@@ -83,4 +83,68 @@ test('warm servers that keep failing are started ever more slowly', async (t) =>
   }, 'a trial and four warm servers');
   // Only a lower bound, which a slow machine cannot break.
   assert.ok(starts[4] - starts[3] >= 990, `${starts}`);
+});
+
+test('a share of warm servers holds through a deploy', async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy({ warm: '100%' });
+  for (const name of ['a', 'b']) await lodge.createRoom(name);
+  await lodge.deploy({ warm: '100%' });
+  await untilServers(lodge, ['1 draining', '1 draining', '2 ready', '2 ready']);
+});
+
+test('a release that was staged before the last deploy can be promoted and rolled back', async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy();
+  assert.equal((await lodge.cli(['deploy', '--no-live', lodge.game()])).status, 0);
+  await lodge.deploy();
+  await lodge.api.ok('POST', `${APP}/promote`, { release: 2 });
+  assert.equal((await lodge.api.ok('POST', `${APP}/rollback`)).number, 3);
+});
+
+test("one crash of a shared server is one crash to a canary's tally", async (t) => {
+  const lodge = await startLodge(t);
+  await lodge.deploy({ rooms_per_server: 100 });
+  const folder = lodge.game({ rooms_per_server: 100 });
+  assert.equal((await lodge.cli(['deploy', '--canary', '10', folder])).status, 0);
+  const rooms = await Promise.all(Array.from({ length: 40 }, (_, i) => lodge.createRoom(`r${i}`)));
+  const canary = rooms.filter(({ release }) => release === 2);
+  assert.equal(canary.length, 4);
+
+  await tell(canary[0], 'exit 1');
+  await lodge.untilEnded(canary[0].name);
+  assert.equal((await lodge.api.ok('GET', `${APP}/releases/2`)).state, 'canary');
+});
+
+test('a trial on a cluster that falls silent is tried on another', async (t) => {
+  const lodge = await startLodge(t, { apart: true, region: 'eu' });
+  await lodge.startCluster({ region: 'us' });
+  const script = '#!/bin/sh\n[ "$LODGE_REGION" = us ] || set -- --pause\nexec ./puppet "$@" --udp "$PORT"\n';
+  const deploy = lodge.cli(['deploy', lodge.game({ command: ['./start'] }, { start: script })]);
+  await until(async () => (await lodge.servers())[0].pid, 'the trial to start');
+
+  await lodge.clusters[0].kill();
+  assert.equal((await deploy).status, 0);
+  await lodge.clusters[0].start();
+  await untilServers(lodge, []);
+});
+
+test('always-on rooms are replaced in turn, however short drain_timeout is', async (t) => {
+  const lodge = await startLodge(t);
+  const manifest = { always_on: { world: { count: 2 } }, drain_timeout: '1ms' };
+  const untilOn = (release) =>
+    until(async () => {
+      const rooms = await lodge.api.list(`${APP}/always-on/world`);
+      return rooms.filter((room) => room.release === release).length === 2;
+    }, `both rooms to be on release ${release}`);
+  await lodge.deploy(manifest);
+  await untilOn(1);
+  await lodge.deploy(manifest);
+  await untilOn(2);
+
+  const changes = (await lodge.events()).filter(({ type }) => /^room.(active|ended)$/.test(type));
+  assert.deepEqual(
+    changes.slice(2).map(({ type }) => type),
+    ['room.ended', 'room.active', 'room.ended', 'room.active'],
+  );
 });

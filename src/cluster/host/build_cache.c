@@ -204,11 +204,13 @@ static struct fetch *find_most_urgent(const struct build_cache *cache)
         if (fetch->waiters.count > 0 && is_due(fetch))
             return fetch;
     }
+    /* Those that keep failing must not keep a new one from its first try: a deploy waits for it. */
+    struct fetch *best = NULL;
     list_each (struct fetch, fetch, &cache->planned, in_planned) {
-        if (is_due(fetch))
-            return fetch;
+        if (is_due(fetch) && (best == NULL || fetch->failure_count < best->failure_count))
+            best = fetch;
     }
-    return NULL;
+    return best;
 }
 
 static bool is_needed(const struct fetch *fetch)

@@ -12,6 +12,7 @@ enum {
     OCCUPANCY_REVIEW_MS = 100,
     /* A room that dies sooner than this is started again only after a pause. */
     SHORT_LIFE_MS = MINUTE_MS,
+    RETRY_MS = SECOND_MS,
     FIRST_PAUSE_MS = 500,
     MAX_PAUSE_MS = 30 * SECOND_MS,
     MAX_GRACE_MS = 7 * DAY_MS,
@@ -52,6 +53,13 @@ bool always_on_reserves(const struct app *app, const char *room_name)
     return false;
 }
 
+static bool is_better(const struct room *a, const struct room *b)
+{
+    bool is_a_draining = a->server->row.drain_at_ms != 0;
+    bool is_b_draining = b->server->row.drain_at_ms != 0;
+    return is_a_draining != is_b_draining ? is_b_draining : seats_taken(a) < seats_taken(b);
+}
+
 const struct room *always_on_pick(const struct app *app, const char *set, const char *region)
 {
     const struct room *best = NULL;
@@ -63,7 +71,7 @@ const struct room *always_on_pick(const struct app *app, const char *set, const 
         list_each (const struct room, room, &steward->rooms, in_steward) {
             if (room->row.state == ROOM_ACTIVE && room->server->cluster->link != 0 &&
                 room->row.slot <= steward->wanted_count && !room->row.is_locked &&
-                seats_free(room) > 0 && (best == NULL || seats_taken(room) < seats_taken(best)))
+                seats_free(room) > 0 && (best == NULL || is_better(room, best)))
                 best = room;
         }
     }
@@ -124,6 +132,15 @@ static bool is_outdated(const struct room *room)
            (room->row.release != room->app->live->row.number || room->server->row.drain_at_ms != 0);
 }
 
+bool always_on_can_replace(const struct room *room)
+{
+    const struct release *live = room->app->live;
+    const struct always_on *set = always_on_find_set(room->app, room->row.group);
+    return set != NULL && region_could_take(room->server->cluster->region,
+                                            manifest_profile(live->manifest, set->profile)->needs,
+                                            live->row.build);
+}
+
 static void retire_surplus(struct core *core, struct steward *steward, const struct always_on *set)
 {
     bool follows_players = steward->wanted_count > 0 && set->players_per_room > 0;
@@ -147,7 +164,9 @@ static void replace_one(struct core *core, struct steward *steward)
         if (is_outdated(room) && (outdated == NULL || !is_up))
             outdated = room;
     }
-    if (outdated != NULL)
+    if (outdated != NULL && !always_on_can_replace(outdated))
+        review_within(core, steward, RETRY_MS);
+    else if (outdated != NULL)
         retire(core, outdated,
                outdated->server->cluster->row.is_draining ? "its cluster was drained"
                                                           : "its release was replaced");

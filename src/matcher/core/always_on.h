@@ -15,6 +15,9 @@ bool always_on_reserves(const struct app *app, const char *room_name);
 /* The active room with the fewest players that has a seat free, or NULL. `region` may be NULL. */
 const struct room *always_on_pick(const struct app *app, const char *set, const char *region);
 
+/* Whether the room's region could run it on the live release, so that it will be replaced. */
+bool always_on_can_replace(const struct room *room);
+
 /* The live release has changed; or the region's clusters have. */
 void always_on_review_app(struct core *core, struct app *app);
 void always_on_review_region(struct core *core, struct region *region);

@@ -56,8 +56,10 @@ void canary_note_ending(struct core *core, const struct room *room)
     struct canary_tally *tally = &app->tally;
     /* Only rooms that could have gone to either are a fair comparison. */
     if (app->canary == NULL || !is_crash(row->end.reason) || row->is_pinned ||
-        row->kind == ROOM_ALWAYS_ON || row->key <= tally->last_room_before)
+        row->kind == ROOM_ALWAYS_ON || row->key <= tally->last_room_before ||
+        id_equal(&row->server, &tally->last_server))
         return;
+    tally->last_server = row->server;
     if (row->release != app->canary->row.number) {
         tally->live_crashes++;
         return;

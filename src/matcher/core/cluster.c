@@ -12,6 +12,7 @@
 #include "matcher/core/room.h"
 #include "matcher/core/run.h"
 #include "matcher/core/server.h"
+#include "matcher/core/trial.h"
 
 struct cluster *cluster_find(const struct core *core, const char *name)
 {
@@ -263,8 +264,10 @@ void cluster_greet(struct core *core, uint64_t link, const struct hello *hello)
 }
 
 /* Nobody has been given the address of a room that is starting, so it need not wait and see. */
-static void move_starting_rooms(struct core *core, struct server *server)
+static void move_what_is_starting(struct core *core, struct server *server)
 {
+    if (server->row.purpose == PURPOSE_TRIAL)
+        trial_fall_silent(core, server);
     list_each (struct room, room, &server->rooms, in_server) {
         if (room->row.state == ROOM_STARTING && placement_has_elsewhere(core, room))
             run_give_back(core, room);
@@ -283,7 +286,7 @@ void cluster_fall_silent(struct core *core, struct cluster *cluster)
     list_each (struct server, server, &cluster->servers, in_cluster)
         server_refile(core, server);
     list_each (struct server, server, &cluster->servers, in_cluster)
-        move_starting_rooms(core, server);
+        move_what_is_starting(core, server);
 }
 
 void cluster_wind_down(struct core *core, struct cluster *cluster)

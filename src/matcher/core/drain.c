@@ -6,9 +6,19 @@
 #include "matcher/core/release.h"
 #include "matcher/core/server.h"
 
+enum {
+    STEWARD_WAIT_MS = 10 * SECOND_MS,
+};
+
 static void on_drain_over(struct core *core, struct timer *timer)
 {
     struct server *server = container_of(timer, struct server, drain);
+    const struct room *room = list_first(&server->rooms, struct room, in_server);
+    /* Its steward takes them in turn, where this would end them all at once. */
+    if (room != NULL && room->row.kind == ROOM_ALWAYS_ON && always_on_can_replace(room)) {
+        timer_set_after(core, timer, STEWARD_WAIT_MS);
+        return;
+    }
     struct ending end = {
         .reason = END_DRAINED,
         .message = server->cluster->row.is_draining

@@ -45,6 +45,16 @@ void forecast_note_arrival(struct forecast *forecast, int64_t now_ms, int64_t sh
     forecast->steady_sum++;
 }
 
+void forecast_absorb(struct forecast *forecast, const struct forecast *other, int64_t now_ms,
+                     int64_t shrink_after_ms)
+{
+    struct forecast theirs = faded(other, now_ms, shrink_after_ms);
+    *forecast = faded(forecast, now_ms, shrink_after_ms);
+    /* As rates, since the quick window follows the start time. */
+    forecast->quick_sum += theirs.quick_sum / quick_window_ms(other) * quick_window_ms(forecast);
+    forecast->steady_sum += theirs.steady_sum;
+}
+
 void forecast_note_start(struct forecast *forecast, int64_t start_ms)
 {
     if (forecast->start_ms == 0)

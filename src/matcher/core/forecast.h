@@ -19,5 +19,8 @@ struct forecast {
 
 /* `shrink_after_ms` is the manifest's, and sets how long demand is remembered. */
 void forecast_note_arrival(struct forecast *forecast, int64_t now_ms, int64_t shrink_after_ms);
+/* Adds the other's arrivals. Each keeps its own start time. */
+void forecast_absorb(struct forecast *forecast, const struct forecast *other, int64_t now_ms,
+                     int64_t shrink_after_ms);
 void forecast_note_start(struct forecast *forecast, int64_t start_ms);
 uint32_t forecast_target(const struct forecast *forecast, int64_t now_ms, int64_t shrink_after_ms);

@@ -146,6 +146,7 @@ bool core_load(struct core *core, const struct snapshot *snapshot, struct error 
     table_each (struct room, room, &core->rooms, by_key)
         room_resume(core, room);
     table_each (struct app, app, &core->apps, by_name) {
+        app->tally.last_room_before = core->last_keys[ROW_ROOM];
         for (size_t i = 0; i < app->release_count; i++) {
             struct release *release = app->releases[i];
             if (release->row.state == RELEASE_PROVING)

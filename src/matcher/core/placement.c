@@ -180,6 +180,23 @@ static void make_way(struct core *core, const struct candidates *candidates)
     }
 }
 
+static bool could_be_taken(const struct candidates *candidates)
+{
+    for (size_t i = 0; i < candidates->count; i++) {
+        const struct pool *pool = candidates->pools[i];
+        if (region_could_take(pool->region, pool->profile->needs, pool_required_build(pool)))
+            return true;
+    }
+    return false;
+}
+
+/* Where a canary's build has not arrived, its share must not go unserved. */
+static void fall_back_to_live(struct core *core, struct room *room)
+{
+    room->row.release = room->app->live->row.number;
+    room_set_state(core, room, ROOM_PENDING);
+}
+
 /* Returns whether the room has left its queue. */
 static bool place(struct core *core, struct room *room)
 {
@@ -204,8 +221,15 @@ static bool place(struct core *core, struct room *room)
     if (server == NULL && candidates.count > passed_count)
         server = find_or_start(core, room, candidates.pools + passed_count,
                                candidates.count - passed_count);
+    if (server == NULL && release == room->app->canary && !room->row.is_pinned &&
+        !could_be_taken(&candidates)) {
+        fall_back_to_live(core, room);
+        return true;
+    }
     if (server == NULL) {
-        make_way(core, &candidates);
+        /* An always-on room waits for ever, and must not keep warm servers out for that long. */
+        if (core->now.wall_ms - room->row.created_at_ms <= release->manifest->queue_timeout_ms)
+            make_way(core, &candidates);
         return false;
     }
 

@@ -184,12 +184,17 @@ void pool_note_demand(struct core *core, struct pool *pool)
     pool_changed(core, pool);
 }
 
-void pools_inherit_demand(struct release *heir, const struct release *old)
+void pools_inherit_demand(struct core *core, struct release *heir, const struct release *old)
 {
-    list_each (const struct pool, pool, &old->pools, in_release) {
+    list_each (struct pool, pool, &old->pools, in_release) {
         const struct profile *profile = manifest_profile(heir->manifest, pool->profile->name);
-        if (profile != NULL)
-            pool_get(heir, profile, pool->region)->forecast = pool->forecast;
+        if (profile == NULL)
+            continue;
+        struct pool *successor = pool_get(heir, profile, pool->region);
+        successor->predecessor = pool;
+        forecast_absorb(&successor->forecast, &pool->forecast, core->now.monotonic_ms,
+                        heir->manifest->shrink_after_ms);
+        pool->forecast = (struct forecast){.start_ms = pool->forecast.start_ms};
     }
 }
 

@@ -29,8 +29,8 @@ void pool_balance(struct core *core, struct pool *pool);
 struct server *pool_take_idle(struct core *core, struct pool *pool);
 /* A room has been given one of its empty servers, or a new one. */
 void pool_note_demand(struct core *core, struct pool *pool);
-/* So that a deploy does not make `warm: auto` start from nothing. */
-void pools_inherit_demand(struct release *heir, const struct release *old);
+/* So that a deploy does not make a share or `auto` start from nothing. */
+void pools_inherit_demand(struct core *core, struct release *heir, const struct release *old);
 
 /* Stops a warm server in the region for someone who is waiting, unless a server is stopping
  * already. With a footprint, only its servers count. Returns whether one is now stopping. */

@@ -96,17 +96,23 @@ struct cluster *region_pick_cluster(const struct region *region, struct capacity
     return best;
 }
 
-bool region_free_capacity(struct core *core, struct region *region, struct capacity needs,
-                          const char *build)
+bool region_could_take(const struct region *region, struct capacity needs, const char *build)
 {
     list_each (const struct cluster, cluster, &region->clusters, in_region) {
         if (cluster_is_open(cluster) && cluster_could_fit(cluster, needs) &&
-            has_build(cluster, build)) {
-            region->is_short = true;
-            return pools_make_way(core, region, NULL);
-        }
+            has_build(cluster, build))
+            return true;
     }
     return false;
+}
+
+bool region_free_capacity(struct core *core, struct region *region, struct capacity needs,
+                          const char *build)
+{
+    if (!region_could_take(region, needs, build))
+        return false;
+    region->is_short = true;
+    return pools_make_way(core, region, NULL);
 }
 
 void region_explain(struct buffer *out, const struct region *region, struct capacity needs,

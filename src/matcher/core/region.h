@@ -22,6 +22,8 @@ struct region *region_get(struct core *core, const char *name);
 /* The cluster that should take such a server now, or NULL. With a `build`, it must have that. */
 struct cluster *region_pick_cluster(const struct region *region, struct capacity needs,
                                     const char *build);
+/* Whether some cluster could, once servers that it has now have gone. */
+bool region_could_take(const struct region *region, struct capacity needs, const char *build);
 /* Works towards free capacity, at the cost of a warm server. Returns whether some is on its way. */
 bool region_free_capacity(struct core *core, struct region *region, struct capacity needs,
                           const char *build);

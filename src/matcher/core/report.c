@@ -16,12 +16,13 @@ enum {
 /* No record has this revision, so it marks the servers that a full report has not yet named. */
 #define NOT_REPORTED UINT64_MAX
 
-static void note_start_time(struct core *core, struct server *server)
+static void note_start(struct core *core, struct server *server)
 {
     struct pool *pool = server->pool;
     int64_t start_ms = core->now.wall_ms - server->row.created_at_ms;
     if (server->row.purpose == PURPOSE_TRIAL) {
         pool->release->row.start_ms = start_ms;
+        pool->release->row.is_proved = true;
         record_save(core, &pool->release->record);
     }
     forecast_note_start(&pool->forecast, start_ms);
@@ -33,7 +34,7 @@ static void become_ready(struct core *core, struct server *server, const struct 
     if (server->pool != NULL) {
         record_set_text(&server->record, &server->row.host, observed->host);
         server->row.ports = ports_copy(&server->record.arena, observed->ports);
-        note_start_time(core, server);
+        note_start(core, server);
         failures_note_ready(core, server->pool);
     }
     record_save(core, &server->record);

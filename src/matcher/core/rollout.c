@@ -76,7 +76,7 @@ static void make_live(struct core *core, struct release *release, const char *ac
         release->row.previous = old->row.number;
 
     if (old != NULL)
-        pools_inherit_demand(release, old);
+        pools_inherit_demand(core, release, old);
     app->live = release;
     if (app->canary != NULL && app->canary != release)
         set_state(core, app->canary, RELEASE_RETIRED);
@@ -120,7 +120,8 @@ void rollout_begin(struct core *core, struct release *release)
     } else {
         make_live(core, release, row->created_by);
     }
-    if (row->first_tag != NULL)
+    const struct tag *tag = row->first_tag == NULL ? NULL : tag_find(app, row->first_tag);
+    if (row->first_tag != NULL && (tag == NULL || tag->row.release < row->number))
         set_tag(core, release, row->first_tag, row->created_by);
 }
 
@@ -163,15 +164,31 @@ struct release *rollout_promote(struct core *core, struct app *app, uint32_t num
     if (number == 0 && app->canary == NULL)
         return deny(denial, DENIED_NOTHING_TO_PROMOTE, "%s has no canary; name a release",
                     app->row.name);
-    return go_live(core, app, number ?: app->canary->row.number, actor, denial);
+
+    struct release *old = app->live;
+    struct release *live = go_live(core, app, number ?: app->canary->row.number, actor, denial);
+    /* A release that was staged before the last deploy is a step forward all the same. */
+    if (live != NULL && old != NULL && old != live && live->row.previous == 0 &&
+        old->row.previous != live->row.number)
+        live->row.previous = old->row.number;
+    return live;
+}
+
+bool rollout_check_tag(const struct app *app, const char *name, struct denial *denial)
+{
+    if (app == NULL || name == NULL || tag_find(app, name) != NULL ||
+        table_count(&app->tags) < APP_MAX_TAGS)
+        return true;
+    (void)deny(denial, DENIED_INVALID, "%s already has the limit of %d tags", app->row.name,
+               APP_MAX_TAGS);
+    return false;
 }
 
 struct release *rollout_tag(struct core *core, struct app *app, const char *name, uint32_t number,
                             const char *actor, struct denial *denial)
 {
-    if (tag_find(app, name) == NULL && table_count(&app->tags) >= APP_MAX_TAGS)
-        return deny(denial, DENIED_INVALID, "%s already has the limit of %d tags", app->row.name,
-                    APP_MAX_TAGS);
+    if (!rollout_check_tag(app, name, denial))
+        return NULL;
     struct release *release = require_runnable(core, app, number, denial);
     if (release != NULL)
         set_tag(core, release, name, actor);

@@ -24,6 +24,8 @@ struct release *rollout_roll_back(struct core *core, struct app *app, uint32_t n
 struct release *rollout_promote(struct core *core, struct app *app, uint32_t number,
                                 const char *actor, struct denial *denial);
 
+/* Whether the app can have that tag too. Either may be NULL. */
+bool rollout_check_tag(const struct app *app, const char *name, struct denial *denial);
 struct release *rollout_tag(struct core *core, struct app *app, const char *name, uint32_t number,
                             const char *actor, struct denial *denial);
 void rollout_untag(struct core *core, struct app *app, const char *name, const char *actor);

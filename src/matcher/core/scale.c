@@ -40,6 +40,13 @@ static size_t percent_of(size_t count, uint32_t percent)
     return (count * percent + 99) / 100;
 }
 
+/* Those that drain are busy too, and their players will soon want the new release. */
+static size_t count_in_use(const struct pool *pool)
+{
+    return pool_busy_count(pool) + pool->draining.count +
+           (pool->predecessor == NULL ? 0 : pool->predecessor->draining.count);
+}
+
 size_t scale_target(const struct pool *pool, int64_t now_ms)
 {
     const struct release *release = pool->release;
@@ -52,7 +59,7 @@ size_t scale_target(const struct pool *pool, int64_t now_ms)
     case WARM_COUNT:
         break;
     case WARM_SHARE:
-        return MAX(percent_of(pool_busy_count(pool), rule.amount), floor);
+        return MAX(percent_of(count_in_use(pool), rule.amount), floor);
     case WARM_AUTO:
         return MAX(forecast_target(&pool->forecast, now_ms, release->manifest->shrink_after_ms),
                    floor);

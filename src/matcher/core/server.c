@@ -82,7 +82,7 @@ struct server *server_add(struct core *core, const struct server_row *row, struc
     if (app != NULL)
         list_append(&app->servers, &server->in_app);
     if (pool != NULL && row->purpose == PURPOSE_TRIAL &&
-        pool->release->row.state == RELEASE_PROVING && !pool->release->row.is_proved)
+        pool->release->row.state == RELEASE_PROVING && row->phase != PHASE_STOPPING)
         pool->release->trial = server;
     drain_resume(core, server);
     server_refile(core, server);
@@ -141,9 +141,10 @@ static struct list *list_for(const struct server *server)
     /* One with a long grace is no capacity on its way. */
     if (server_state(server) == SERVER_STOPPING)
         return server->row.stop_grace_ms == 0 ? &pool->stopping : NULL;
-    if (server->row.purpose == PURPOSE_TRIAL || server->row.purpose == PURPOSE_ALWAYS_ON ||
-        server->row.drain_at_ms != 0)
+    if (server->row.purpose == PURPOSE_TRIAL || server->row.purpose == PURPOSE_ALWAYS_ON)
         return NULL;
+    if (server->row.drain_at_ms != 0)
+        return &pool->draining;
     if (is_full(server))
         return &pool->full;
 
@@ -153,11 +154,11 @@ static struct list *list_for(const struct server *server)
     return is_ready ? &pool->sharing : &pool->sharing_soon;
 }
 
-/* Ahead of all that have no more rooms. For an empty server that is the end, as it is the newest.
- */
+/* Where order counts, ahead of all that have no more rooms; elsewhere, last. */
 static void file_in_order(struct list *list, struct server *server)
 {
-    struct list_node *next = server->rooms.count == 0 ? NULL : list->first;
+    bool is_ordered = list == &server->pool->sharing || list == &server->pool->sharing_soon;
+    struct list_node *next = is_ordered ? list->first : NULL;
     while (next != NULL &&
            list_item(next, struct server, in_pool)->rooms.count > server->rooms.count)
         next = next->next;
@@ -192,8 +193,8 @@ void server_refile(struct core *core, struct server *server)
     pool_changed(core, server->pool);
     if (list != NULL)
         file_in_order(list, server);
-    core->may_place |=
-        list != NULL && list != &server->pool->stopping && list != &server->pool->full;
+    core->may_place |= list == &server->pool->idle || list == &server->pool->warming ||
+                       list == &server->pool->sharing || list == &server->pool->sharing_soon;
 }
 
 void server_revise(struct core *core, struct server *server)

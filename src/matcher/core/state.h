@@ -52,7 +52,8 @@ struct canary_tally {
     uint32_t credit;           /* percent of a room that the canary is owed */
     uint32_t canary_crashes;
     uint32_t live_crashes;
-    char *verdict; /* why it is to be withdrawn */
+    struct id last_server; /* whose crash was counted: its rooms end together, and are one crash */
+    char *verdict;         /* why it is to be withdrawn */
     struct list_node condemned;
 };
 
@@ -182,9 +183,11 @@ struct pool {
     struct list sharing;
     struct list sharing_soon;
     struct list full;
+    struct list draining;
     struct list stopping;
 
-    struct list_node unbalanced; /* in the core's `unbalanced` or `starved` */
+    const struct pool *predecessor; /* of the release that was live before; or NULL */
+    struct list_node unbalanced;    /* in the core's `unbalanced` or `starved` */
     struct failures failures;
     struct forecast forecast;
     struct timer fade_check;

@@ -75,7 +75,8 @@ struct release *trial_begin_take(struct core *core, struct manifest *manifest,
                                  const struct deploy *deploy, const char *actor,
                                  struct denial *denial)
 {
-    if (!release_check_secrets(core, manifest, denial)) {
+    if (!release_check_secrets(core, manifest, denial) ||
+        !rollout_check_tag(app_find(core, manifest->app), deploy->tag, denial)) {
         manifest_free(manifest);
         return NULL;
     }
@@ -126,9 +127,10 @@ bool trial_waits_for(const struct release *release, const struct cluster *cluste
 
 void trial_advance(struct core *core, struct release *release)
 {
+    if (release->trial != NULL)
+        return;
     if (!release->row.is_proved) {
-        if (release->trial == NULL)
-            try_to_start(core, release);
+        try_to_start(core, release);
         return;
     }
     table_each (const struct cluster, cluster, &core->links, by_link) {
@@ -141,14 +143,22 @@ void trial_advance(struct core *core, struct release *release)
 void trial_end(struct core *core, struct release *release, const struct ending *end,
                const char *log_tail)
 {
-    /* While a release holds its trial, we stop that only because it was ready. */
-    if (take_pointer(&release->trial)->row.phase == PHASE_STOPPING) {
-        release->row.is_proved = true;
-        record_save(core, &release->record);
-        core->may_place = true;
-    } else if (end->reason == END_NO_CAPACITY) {
+    release->trial = NULL;
+    if (release->row.is_proved || end->reason == END_NO_CAPACITY)
         trial_resume(core, release);
-    } else {
+    else
         rollout_fail(core, release, end, log_tail);
-    }
+}
+
+void trial_fall_silent(struct core *core, struct server *server)
+{
+    struct release *release = server->pool->release;
+    bool has_elsewhere = false;
+    table_each (const struct cluster, cluster, &core->links, by_link)
+        has_elsewhere |= cluster_is_open(cluster);
+    if (release->trial != server || !has_elsewhere)
+        return;
+    release->trial = NULL;
+    server_stop(core, server);
+    trial_resume(core, release);
 }

@@ -31,6 +31,8 @@ void trial_advance(struct core *core, struct release *release);
 /* Its trial server is gone or out of reach, and the release lets go of it. */
 void trial_end(struct core *core, struct release *release, const struct ending *end,
                const char *log_tail);
+/* The trial server's cluster is silent, so the release tries another if there is one. */
+void trial_fall_silent(struct core *core, struct server *server);
 
 /* Whether the release is waiting for that cluster to fetch its build. */
 bool trial_waits_for(const struct release *release, const struct cluster *cluster);

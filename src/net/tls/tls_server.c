@@ -24,7 +24,8 @@ struct tls_server {
     struct credential given;
     char *certificate_path;
     char *key_path;
-    char *edition; /* of the two files, when they were last read */
+    char *edition; /* of the two files, when they were last taken */
+    char *refused_edition;
     int64_t checked_ms;
 };
 
@@ -64,9 +65,7 @@ static bool check_usable(const struct tls_server *server, const struct credentia
 
 static bool read_given(struct tls_server *server, struct error *err)
 {
-    free(server->edition);
-    server->edition = find_edition(server);
-
+    auto_free char *edition = find_edition(server);
     struct credential fresh = {0};
     if (!credential_read(&fresh, server->certificate_path, server->key_path, err) ||
         !check_usable(server, &fresh, err)) {
@@ -75,6 +74,8 @@ static bool read_given(struct tls_server *server, struct error *err)
     }
     credential_fini(&server->given);
     server->given = fresh;
+    free(server->edition);
+    server->edition = take_pointer(&edition);
     return true;
 }
 
@@ -88,10 +89,14 @@ static void notice_renewal(struct tls_server *server)
         return;
 
     struct error err;
-    if (read_given(server, &err))
+    if (read_given(server, &err)) {
         log_info("serving the new certificate in %s", server->certificate_path);
-    else
+    } else if (!text_equal(edition, server->refused_edition)) {
+        /* It is tried again, as it may only be early; but one warning is enough. */
         log_warning("still serving the old certificate: %s", err.message);
+        free(server->refused_edition);
+        server->refused_edition = take_pointer(&edition);
+    }
 }
 
 static bool asks_for_own_key(const struct tls_server *server, SSL *ssl)
@@ -158,6 +163,7 @@ void tls_server_free(struct tls_server *server)
     credential_fini(&server->given);
     free(server->certificate_path);
     free(server->key_path);
+    free(server->refused_edition);
     free(server->edition);
     free(server);
 }
