@@ -3,15 +3,15 @@ foreach(folder core store blobs transfer)
 endforeach()
 
 lodge_library(matcher SOURCES
-    api/access.c api/address.c api/api.c api/apps.c api/authorize.c api/await.c api/builds.c api/call.c
-    api/caller.c api/input.c api/inquiry.c api/join_request.c api/joins.c api/latencies.c
-    api/limits.c api/log_archive.c api/login.c api/logs.c api/page.c api/plain_text.c api/providers.c api/releases.c
-    api/room_list.c api/room_lookup.c api/room_options.c api/rooms.c api/routes.c api/secrets.c
-    api/system.c api/views.c api/watch.c auth/identity.c auth/jwt.c auth/jwt_key.c auth/key_sets.c
-    auth/limiter.c auth/player_token.c auth/rulings.c auth/steam.c auth/tokens.c driver.c
-    events/feeds.c events/webhook.c events/webhook_key.c geoip.c links.c matcher.c
-    api/regions.c api/rollouts.c api/scaling.c
-    api/exposition.c api/metrics.c events/bulletin.c events/damper.c events/machines_hook.c
+    api/access.c api/address.c api/api.c api/apps.c api/authorize.c api/await.c api/builds.c
+    api/call.c api/caller.c api/exposition.c api/input.c api/inquiry.c api/join_request.c
+    api/joins.c api/latencies.c api/limits.c api/log_archive.c api/login.c api/logs.c api/metrics.c
+    api/page.c api/plain_text.c api/providers.c api/regions.c api/releases.c api/rollouts.c
+    api/room_list.c api/room_lookup.c api/room_options.c api/rooms.c api/routes.c api/scaling.c
+    api/secrets.c api/system.c api/views.c api/watch.c auth/identity.c auth/jwt.c auth/jwt_key.c
+    auth/key_sets.c auth/limiter.c auth/player_token.c auth/rulings.c auth/steam.c auth/tokens.c
+    driver.c events/bulletin.c events/damper.c events/feeds.c events/machines_hook.c
+    events/webhook.c events/webhook_key.c geoip.c links.c matcher.c
     LINKS lodge_transfer lodge_blobs lodge_store lodge_core lodge_client lodge_net
         PkgConfig::libcrypto PkgConfig::libmaxminddb)
 lodge_embed(lodge_matcher openapi_json ${PROJECT_SOURCE_DIR}/docs/openapi.json)

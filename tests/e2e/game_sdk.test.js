@@ -293,7 +293,7 @@ test('a server that is used again and again leaks no place', async (t) => {
   const manifest = { command: REUSED, rooms_per_server: 2, max_servers: 1, warm: 1 };
   const { lodge, room: first, sdk } = await startRoom(t, manifest);
   await sdk.post('rooms/current/end');
-  for (let cycle = 0; cycle < 150; cycle++) {
+  for (let cycle = 0; cycle < 500; cycle++) {
     const pair = await Promise.all(['a', 'b'].map((name) => lodge.createRoom(name + cycle)));
     assert.deepEqual(pair.map(({ server }) => server), [first.server, first.server]);
     await sdk.post(`rooms/${pair[0].id}/joined`, { player: 'ann' });

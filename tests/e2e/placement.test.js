@@ -223,6 +223,9 @@ describe('a drain', () => {
     await lodge.matcher.restart();
     await untilEqual(() => ofRegions(lodge, 'state'), { us: 'healthy' });
     assert.equal(await place(lodge, { latencies: { eu: 10, us: 100 } }), 'us by latency');
+
+    await lodge.matcher.restart();
+    assert.equal((await lodge.createRoom('old client', { regions: ['eu', 'us'] })).region, 'us');
   });
 });
 

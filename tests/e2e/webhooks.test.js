@@ -48,6 +48,7 @@ test('the authorisation hook hears of every way in, under a signature', async (t
     ...{
       party: null,
       roster: null,
+      release: null,
       profile: null,
       config: null,
       labels: null,

@@ -116,15 +116,13 @@ void regions_list(struct call *call)
     if (!page_begin(&page, call))
         return;
 
-    /* Regions have no rows, and are never removed, so their position serves as a key. */
     bool is_for_studio = call->caller.scope != NULL && call->caller.player == NULL;
-    uint64_t position = 0;
     table_each (const struct region, region, &call_core(call)->regions, by_name) {
         /* A studio needs to see its lost clusters most of all. */
         bool is_listed = is_for_studio ? region->clusters.count > 0 : region_is_known(region);
-        if (++position <= page.cursor || !is_listed)
+        if (region->key <= page.cursor || !is_listed)
             continue;
-        if (!page_admit(&page, position))
+        if (!page_admit(&page, region->key))
             break;
         view_region(page.out, region, is_for_studio);
     }

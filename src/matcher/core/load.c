@@ -115,6 +115,9 @@ static bool load_row(struct core *core, const struct write *write, struct error 
         return load_tag(core, write->row, err);
     case ROW_SCALE:
         return load_scale(core, write->row, err);
+    case ROW_REGION:
+        region_add(core, write->row);
+        break;
     case ROW_CLUSTER:
         cluster_add(core, write->row);
         break;

@@ -71,15 +71,20 @@ static void score_by_distance(struct scores *scores, const struct core *core,
     }
 }
 
+/* A region that has been removed is passed over, as long as the list has one that is left. */
 static bool list_requested(struct buffer *list, const struct core *core,
                            const struct room_options *options, struct denial *denial)
 {
+    bool has_real_one = false;
     for (size_t i = 0; i < options->region_count; i++) {
-        if (region_require(core, options->regions[i], denial) == NULL)
+        const char *name = options->regions[i];
+        if (region_require(core, name, denial) != NULL)
+            has_real_one = true;
+        else if (!region_has_existed(core, name))
             return false;
-        buffer_format(list, "%s%s", i == 0 ? "" : ",", options->regions[i]);
+        buffer_format(list, "%s%s", i == 0 ? "" : ",", name);
     }
-    return true;
+    return has_real_one;
 }
 
 static bool list_best(struct buffer *list, enum placement_basis *basis, struct arena *arena,

@@ -27,6 +27,11 @@ struct region *region_require(const struct core *core, const char *name, struct 
                 names.data ?: "no cluster has joined yet");
 }
 
+bool region_has_existed(const struct core *core, const char *name)
+{
+    return table_find_node(&core->regions, name, strlen(name)) != NULL;
+}
+
 bool region_is_open(const struct region *region)
 {
     list_each (const struct cluster, cluster, &region->clusters, in_region) {
@@ -63,15 +68,22 @@ struct location region_location(const struct region *region)
     return (struct location){0};
 }
 
+struct region *region_add(struct core *core, const struct region_row *row)
+{
+    struct region *region = memory_new(sizeof(*region));
+    *region = (struct region){.key = row->key, .name = string_copy(row->name)};
+    table_add_text(&core->regions, &region->by_name, region->name);
+    return region;
+}
+
 struct region *region_get(struct core *core, const char *name)
 {
     struct region *region = table_find_text(&core->regions, name, struct region, by_name);
-    if (region == NULL) {
-        region = memory_new(sizeof(*region));
-        region->name = string_copy(name);
-        table_add_text(&core->regions, &region->by_name, region->name);
-    }
-    return region;
+    if (region != NULL)
+        return region;
+    struct region_row row = {.key = core_next_key(core, ROW_REGION), .name = name};
+    batch_put(&core->batch, ROW_REGION, &row);
+    return region_add(core, &row);
 }
 
 static bool has_build(const struct cluster *cluster, const char *build)

@@ -1,4 +1,4 @@
-/* Regions, and the capacity of their clusters. A region lives as long as the core. */
+/* Regions, and the capacity of their clusters. A region is never removed. */
 #pragma once
 
 #include "matcher/core/denial.h"
@@ -9,6 +9,9 @@ struct region *region_find(const struct core *core, const char *name);
 /* The same, with a denial that lists the real ones. */
 struct region *region_require(const struct core *core, const char *name, struct denial *denial);
 
+/* Whether it has a cluster, or ever had. */
+bool region_has_existed(const struct core *core, const char *name);
+
 /* Whether it has a cluster that is in touch and not draining. */
 bool region_is_open(const struct region *region);
 /* Whether it has a cluster that is not lost. */
@@ -17,6 +20,8 @@ bool region_is_known(const struct region *region);
 const char *region_display_name(const struct region *region);
 struct location region_location(const struct region *region);
 
+struct region *region_add(struct core *core, const struct region_row *row);
+/* Makes and stores it if it is new. */
 struct region *region_get(struct core *core, const char *name);
 
 /* The cluster that should take such a server now, or NULL. With a `build`, it must have that. */

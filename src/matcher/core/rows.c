@@ -124,6 +124,11 @@ static const struct column scale_columns[] = {
     COLUMN(scale_row, region), NAMED(scale_row, "warm", rule),
 };
 
+static const struct column region_columns[] = {
+    COLUMN(region_row, key),
+    COLUMN(region_row, name),
+};
+
 static const struct column cluster_columns[] = {
     COLUMN(cluster_row, key),
     COLUMN(cluster_row, name),
@@ -236,6 +241,7 @@ const struct row_layout row_layouts[] = {
     [ROW_RELEASE] = LAYOUT("releases", release_row, release_columns),
     [ROW_TAG] = LAYOUT("tags", tag_row, tag_columns),
     [ROW_SCALE] = LAYOUT("scales", scale_row, scale_columns),
+    [ROW_REGION] = LAYOUT("regions", region_row, region_columns),
     [ROW_CLUSTER] = LAYOUT("clusters", cluster_row, cluster_columns),
     [ROW_SERVER] = LAYOUT("servers", server_row, server_columns),
     [ROW_ROOM] = LAYOUT("rooms", room_row, room_columns),

@@ -24,6 +24,7 @@ enum row_type {
     ROW_RELEASE,
     ROW_TAG,
     ROW_SCALE,
+    ROW_REGION,
     ROW_CLUSTER,
     ROW_SERVER,
     ROW_ROOM,
@@ -120,6 +121,12 @@ struct scale_row {
     const char *profile;
     const char *region; /* NULL: every region */
     const char *rule;
+};
+
+/* Kept after its last cluster has gone, so that a client which still lists it is not refused. */
+struct region_row {
+    uint64_t key;
+    const char *name;
 };
 
 struct cluster_row {

@@ -119,6 +119,7 @@ struct scale {
 };
 
 struct region {
+    uint64_t key;
     char *name;
     struct table_node by_name;
     struct list clusters;

@@ -28,6 +28,8 @@ const char *const schema_migrations[] = {
     "CREATE TABLE scales (key INTEGER PRIMARY KEY, app TEXT NOT NULL, profile TEXT NOT NULL,"
     " region TEXT, warm TEXT NOT NULL);"
 
+    "CREATE TABLE regions (key INTEGER PRIMARY KEY, name TEXT NOT NULL);"
+
     "CREATE TABLE clusters (key INTEGER PRIMARY KEY, name TEXT NOT NULL, region TEXT NOT NULL,"
     " provider TEXT NOT NULL, instance TEXT NOT NULL, port_count BIGINT NOT NULL,"
     " cpu_millicores BIGINT NOT NULL, memory_bytes BIGINT NOT NULL, priority BIGINT NOT NULL,"
