@@ -31,8 +31,10 @@ static const struct wanted wanted = {
     .launch = &launch,
     .is_for_room = true,
     .is_draining = true,
-    .rooms = (const struct wanted_room[]){{7, ID, "пятница", "{\"a\": 0.10}", "{}", 8},
-                                          {8, ID, "b", NULL, "{}"}},
+    .rooms =
+        (const struct wanted_room[]){{7, ID, "пятница", "{\"a\": 0.10}", "{}", 8, "KQ7M3X", "duel"},
+                                     {8, ID, "b", NULL, "{}", 0, "AAAAAA", NULL, "lobby",
+                                      (const char *[]){"ann", "bob"}, 2}},
     .room_count = 2,
 };
 
@@ -84,7 +86,9 @@ static void wanted_record_arrives_whole(void **state)
     assert_int_equal(read.room_count, 2);
     assert_string_equal(read.rooms[0].config, "{\"a\": 0.10}");
     assert_int_equal(read.rooms[0].max_players, 8);
+    assert_string_equal(read.rooms[0].code, "KQ7M3X");
     assert_null(read.rooms[1].config);
+    assert_string_equal(read.rooms[1].roster[1], "bob");
     assert_string_equal(read.launch->command[0], "./a b");
     assert_string_equal(read.launch->env[0].value, "\"\n");
     assert_string_equal(read.launch->ready.expect_hex, "ff");
@@ -125,6 +129,10 @@ static void small_messages_arrive_whole(void **state)
     assert_int_equal(round_trip(&arena, sent).log_read.offset, 1ULL << 40);
     sent = (struct message){MESSAGE_LOG_PIECE, .log_piece = {1, false, 5, 9, "é\n\x1b", 4, true}};
     assert_string_equal(round_trip(&arena, sent).log_piece.text, "é\n\x1b");
+    sent = (struct message){MESSAGE_PLAN, .plan = {3, (const char *[]){BUILD}, 1, true}};
+    assert_true(round_trip(&arena, sent).plan.should_exit);
+    sent = (struct message){MESSAGE_STATUS, .status = {3, &(struct build_status){BUILD, "why"}, 1}};
+    assert_string_equal(round_trip(&arena, sent).status.builds->failure, "why");
 }
 
 static void what_a_newer_version_adds_is_ignored(void **state)
