@@ -243,6 +243,23 @@ describe('a build', () => {
     assert.equal(await place(lodge, PREFERS_EU), 'eu by requested');
   });
 
+  test("that a canary's region lacks leaves the canary's share to the live release", async (t) => {
+    const lodge = await startDeployed(t, ['us-1', 'eu-1']);
+    const { dataDir } = lodge.clusters[1];
+    await lodge.clusters[1].stop();
+    const canary = lodge.game(NEVER_REFUSED, { 'map.txt': 'new' });
+    assert.equal((await lodge.cli(['deploy', '--canary', '50', canary])).status, 0);
+    const fetch = await addSlowFetcher(t, lodge, 'eu-1', { dataDir });
+    const twoRooms = async () => [
+      (await lodge.createRoom(undefined, { region: 'eu' })).release,
+      (await lodge.createRoom(undefined, { region: 'eu' })).release,
+    ];
+    assert.deepEqual(await twoRooms(), [1, 1]);
+
+    fetch.open();
+    await until(async () => (await twoRooms()).includes(2), 'the canary to get its share');
+  });
+
   /** Returns once nothing but the fetch of eu-1 keeps the deploy from going live. */
   async function startHeldDeploy(t) {
     const lodge = await startFleet(t, ['us-1']);

@@ -245,6 +245,22 @@ test('a renewed certificate is served without a restart, and pins still hold', a
   await assertAccepted(lodge, `https://${relay.address}`, { change: secretOf, env });
 });
 
+test('a renewal that comes a moment early is served once it is valid', async (t) => {
+  const { lodge, root, site } = await setUpWithCertificate(t);
+  const early = await root.issue('early', { names: `IP:${FAR}` });
+  const folder = lodge.folder('ca', { index: '', serial: '01\n' });
+  const config = `[ca]\ndefault_ca=it\n[it]\ndatabase=${folder}/index\nserial=${folder}/serial
+new_certs_dir=${folder}\ndefault_md=sha256\npolicy=any\n[any]\ncommonName=supplied\n`;
+  writeFileSync(join(folder, 'config'), config);
+  const validFrom = new Date(Date.now() + 4000).toISOString().replace(/[-:T]|\.\d+/g, '');
+
+  copyFileSync(early.key, site.key);
+  const signer = ['-config', join(folder, 'config'), '-cert', root.cert, '-keyfile', root.key];
+  const terms = ['-startdate', validFrom, '-days', '2', '-in', early.cert.replace(/crt$/, 'csr')];
+  await openssl('ca', '-batch', '-notext', signer, terms, '-out', site.cert);
+  await until(async () => (await certificateOf(lodge)).subject === 'CN=early', 'the new certificate');
+});
+
 test('certificates and flags that cannot work are refused at the start', async (t) => {
   const lodge = await newLodge(t);
   const root = await newAuthority(lodge.folder('pki'));

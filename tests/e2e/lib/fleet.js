@@ -48,7 +48,7 @@ export function untilRegionIs(lodge, region, state) {
  * Adds a cluster whose link works, but whose requests for builds' contents are held until `open()`.
  * Returns {open, isAsked}.
  */
-export async function addSlowFetcher(t, lodge, name) {
+export async function addSlowFetcher(t, lodge, name, options) {
   const gate = { isAsked: false };
   const opened = new Promise((resolve) => (gate.open = resolve));
   const relay = createServer(async (cluster) => {
@@ -69,6 +69,6 @@ export async function addSlowFetcher(t, lodge, name) {
   });
   await once(relay.listen(0, '127.0.0.1').unref(), 'listening');
   t.after(() => relay.close());
-  await addCluster(lodge, name, { matcherUrl: `http://127.0.0.1:${relay.address().port}` });
+  await addCluster(lodge, name, { ...options, matcherUrl: `http://127.0.0.1:${relay.address().port}` });
   return gate;
 }
