@@ -71,7 +71,9 @@ async function script(t, replies) {
   return { URL: standIn.url, requests: standIn.requests };
 }
 
-const login = (token, year = 2999) => ({ body: { token, expires_at: `${year}-01-01T00:00:00Z` } });
+const login = (token, year = 2999) => ({
+  body: { player: 'guest:a', token, expires_at: `${year}-01-01T00:00:00Z` },
+});
 const TICKET = { body: { ticket: 'T' } };
 const refusal = (status, code, retryAfter) =>
   ({ status, body: { error: { code } }, headers: retryAfter && { 'Retry-After': retryAfter } });

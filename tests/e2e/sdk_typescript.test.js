@@ -98,8 +98,8 @@ test('friends meet by code or name, and refusals carry a status and a code', asy
   assert.equal((await bernd.joinByCode(` ${room.code.toLowerCase()} `)).room.id, room.id);
   await refused(chiyo.joinRoom(room.name), 409, 'room_full');
   await bernd.leaveRoom(room.name);
-  assert.equal((await chiyo.getRoomByCode(room.code)).seats, 1);
-  assert.equal((await chiyo.joinRoom(room.name)).room.id, room.id);
+  assert.equal((await chiyo.getRoomByCode(room.code)).seats, 2, 'a ticket keeps its seat');
+  assert.equal((await bernd.joinRoom(room.name)).room.id, room.id);
 
   const name = '金曜日/a?b#c%';
   await refused(ada.joinRoom(name), 404, 'room_not_found');

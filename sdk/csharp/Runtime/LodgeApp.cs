@@ -59,7 +59,7 @@ namespace Lodge
             PlacedSeatAsync(MatchPath(key) + "/join", BodyOf(options).With("roster", Json.Array(roster)),
                             options, cancel);
 
-        /// <summary>Gives up a seat that is not in use.</summary>
+        /// <summary>Gives up a seat that is not in use. A player's own token frees only one without a ticket.</summary>
         public Task LeaveAsync(string room, string player = null,
                                CancellationToken cancel = default(CancellationToken)) =>
             CallAsync("POST", RoomPath(room) + "/leave", new Json().With("player", player), cancel);

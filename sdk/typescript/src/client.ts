@@ -97,7 +97,7 @@ export class LodgeClient {
     return this.#joinNearby(options, (nearby) => this.#app.joinMatch(key, nearby));
   }
 
-  /** Gives up a seat that is not in use. */
+  /** Gives up a place in a room that is not yet active. A seat with a ticket expires by itself. */
   async leaveRoom(name: string, options: Api.CallOptions = {}): Promise<void> {
     return this.#app.leave(roomRoute(name), undefined, options);
   }

@@ -56,10 +56,11 @@ static class Scenarios
 
         RoomPage lobby = await bo.ListRoomsAsync(new RoomFilter { IsJoinable = true, Labels = labels });
         Say($"lobby {lobby.Rooms.Single().Name} {lobby.Rooms[0].Seats}/{lobby.Rooms[0].MaxPlayers}");
-        await cy.JoinByCodeAsync(seat.Room.Code);
-        Say(await Outcome(() => bo.JoinByCodeAsync(seat.Room.Code)));
-        await cy.LeaveAsync((await cy.GetRoomByCodeAsync(seat.Room.Code)).Name);
-        Say(await Show(await bo.JoinByCodeAsync(seat.Room.Code.ToLowerInvariant())));
+        Seat last = await bo.JoinByCodeAsync(seat.Room.Code.ToLowerInvariant());
+        // A ticket keeps its seat, whatever its holder says.
+        await bo.LeaveAsync((await bo.GetRoomByCodeAsync(seat.Room.Code)).Name);
+        Say(await Outcome(() => cy.JoinByCodeAsync(seat.Room.Code)));
+        Say(await Show(last));
 
         Login again = await new LodgeClient(url, App).RenewAsync(ann.Login.Token);
         Say($"same player {again.Player == ann.Login.Player}");
