@@ -11,9 +11,9 @@ export interface PingAddress {
 }
 
 interface Listener {
-  onOpen(): void;
-  onText(text: string): void;
-  onFailure(): void;
+  onOpen: () => void;
+  onText: (text: string) => void;
+  onFailure: () => void;
 }
 
 interface Channel {
@@ -34,7 +34,8 @@ async function importDatagrams(): Promise<Datagrams | null> {
   if (!process?.versions?.node) return null;
   // In a variable, so that bundlers for browsers leave it alone.
   const module = 'node:dgram';
-  return import(/* webpackIgnore: true */ /* @vite-ignore */ module).catch(() => null);
+  const loading = import(/* webpackIgnore: true */ /* @vite-ignore */ module) as Promise<Datagrams>;
+  return loading.catch(() => null);
 }
 
 function openUdp(datagrams: Datagrams, { udp }: PingAddress, listener: Listener): Channel {
@@ -60,8 +61,8 @@ export async function ping(address: PingAddress, timeoutMs: number): Promise<num
   const sentAtMs = new Map<string, number>();
   const samplesMs: number[] = [];
   let channel: Channel | undefined;
-  let deadline: number | undefined;
-  let resend: number | undefined;
+  let deadline: ReturnType<typeof setTimeout> | undefined;
+  let resend: ReturnType<typeof setTimeout> | undefined;
   let isOver = false;
 
   function send() {
