@@ -10,8 +10,9 @@
 #include "matcher/core/server.h"
 
 enum {
-    /* Starting a replacement takes longer than handing a room over, and would get in its way. */
-    HAND_OVER_MS = 2,
+    /* Starting a replacement takes longer than handing a room over, and would get in its way. So it
+     * waits for that room to be active, but not for a game that is slow to confirm it. */
+    HAND_OVER_MAX_MS = 20,
     /* How often `warm: auto` looks whether demand has faded. It grows without looking. */
     FADE_CHECK_MS = SECOND_MS,
     /* How many idle servers are compared, to find one on the right cluster. */
@@ -173,8 +174,15 @@ void pool_balance(struct core *core, struct pool *pool)
 struct server *pool_take_idle(struct core *core, struct pool *pool)
 {
     if (!timer_is_set(&pool->hand_over))
-        timer_set_after(core, &pool->hand_over, HAND_OVER_MS);
+        timer_set_after(core, &pool->hand_over, HAND_OVER_MAX_MS);
     return pick(&pool->idle, false);
+}
+
+void pool_note_active(struct core *core, struct pool *pool)
+{
+    failures_clear(core, pool);
+    timer_cancel(core, &pool->hand_over);
+    pool_changed(core, pool);
 }
 
 void pool_note_demand(struct core *core, struct pool *pool)

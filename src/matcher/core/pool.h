@@ -27,6 +27,8 @@ void pool_balance(struct core *core, struct pool *pool);
 
 /* The idle server that a room should have. The pool has one. */
 struct server *pool_take_idle(struct core *core, struct pool *pool);
+/* A room has become active on one of its servers. */
+void pool_note_active(struct core *core, struct pool *pool);
 /* A room has been given one of its empty servers, or a new one. */
 void pool_note_demand(struct core *core, struct pool *pool);
 /* So that a deploy does not make a share or `auto` start from nothing. */

@@ -1,9 +1,9 @@
 #include "matcher/core/run.h"
 
 #include "matcher/core/effects.h"
-#include "matcher/core/failures.h"
 #include "matcher/core/history.h"
 #include "matcher/core/members.h"
+#include "matcher/core/pool.h"
 #include "matcher/core/room.h"
 #include "matcher/core/seat.h"
 #include "matcher/core/server.h"
@@ -82,7 +82,7 @@ static void activate(struct core *core, struct room *room)
     row->ended_at_ms = 0;
     room_set_state(core, room, ROOM_ACTIVE);
     room_add_event(core, room, "room.active", NULL);
-    failures_clear(core, room->server->pool);
+    pool_note_active(core, room->server->pool);
 
     /* Now, so that those who wait get their tickets from this commit and not the next. */
     table_each (struct seat, seat, &room->seats, by_player) {
