@@ -96,7 +96,10 @@ class Tap {
 export async function startTappedCluster(t, lodge, options = {}) {
   const tap = new Tap(lodge);
   await once(tap.server.listen(0, '127.0.0.1').unref(), 'listening');
-  t.after(() => tap.server.close().closeAllConnections());
+  t.after(() => {
+    tap.server.close();
+    tap.server.closeAllConnections();
+  });
   const matcherUrl = `http://127.0.0.1:${tap.server.address().port}`;
   return { cluster: await lodge.startCluster({ ...options, matcherUrl }), tap };
 }
