@@ -56,6 +56,19 @@ test('a seat survives kill -9, and so does the key that signed its ticket', asyn
   assert.equal((await game('/tickets/check', { ticket: body.ticket })).player, 'ann');
 });
 
+test('a good ticket keeps its seat while its cluster is lost and returns', async (t) => {
+  const lodge = await startLodge(t, { apart: true, args: ['--lost-after', '1s'] });
+  await lodge.deploy({ players: { max: 1 }, tickets: { lifetime: '10m' } });
+  await join(lodge, 'friday', { player: 'ann', create: true });
+
+  await lodge.clusters[0].kill();
+  await lodge.untilRoom('friday', ({ end }) => end?.reason === 'cluster_lost');
+  assert.equal(outcomeOf(await join(lodge, 'friday', { player: 'ann' })), '404 room_not_found');
+  await lodge.clusters[0].start();
+  await lodge.untilRoom('friday', ({ state }) => state === 'active');
+  assert.equal(outcomeOf(await join(lodge, 'friday', { player: 'bob' })), '409 room_full');
+});
+
 test('an unused seat comes back by itself, and a used one does not', async (t) => {
   const lodge = await startLodge(t);
   await lodge.deploy({ players: { max: 2, sdk: true }, tickets: { lifetime: '3s' } });

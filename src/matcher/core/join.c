@@ -71,7 +71,7 @@ static struct seat *join_by_name(struct core *core, struct app *app, const struc
                         "this room is private, and access.join lets players in only by its code");
         return join_room(core, room, join->player, denial);
     }
-    if (seat != NULL)
+    if (seat_awaits_news(seat))
         return join_break_news(core, seat, denial);
     if (!join->creates)
         return deny(denial, DENIED_NO_ROOM,
@@ -91,7 +91,7 @@ static struct seat *join_by_code(struct core *core, struct app *app, const struc
     if (room != NULL && room->row.state != ROOM_ENDED)
         return join_room(core, room, join->player, denial);
     struct seat *seat = room == NULL ? NULL : seat_find(room, join->player);
-    if (seat != NULL)
+    if (seat_awaits_news(seat))
         return join_break_news(core, seat, denial);
     return deny(denial, DENIED_NO_ROOM, "%s has no live room with the code `%s`", app->row.name,
                 join->key);
@@ -143,7 +143,8 @@ struct seat *join_end_wait(struct core *core, uint64_t room_key, const char *pla
         return deny(denial, DENIED_NO_ROOM, "the room has ended");
     struct seat *seat = seat_find(room, player);
     if (room->row.state == ROOM_ENDED)
-        return seat != NULL ? join_break_news(core, seat, denial) : deny_for_ending(room, denial);
+        return seat_awaits_news(seat) ? join_break_news(core, seat, denial)
+                                      : deny_for_ending(room, denial);
     if (seat == NULL || seat->row.key != seat_key)
         return deny(denial, DENIED_SEAT_GIVEN_UP, "%s left while this call was waiting", player);
 

@@ -219,7 +219,7 @@ struct seat *match_join(struct core *core, struct app *app, const struct join *j
 {
     struct room *room = match_find(app, join->key);
     struct seat *news = room == NULL ? NULL : seat_find(room, join->player);
-    if (news != NULL && room->row.state == ROOM_ENDED)
+    if (seat_awaits_news(news))
         return join_break_news(core, news, denial);
 
     if (room == NULL || room->row.state == ROOM_ENDED) {

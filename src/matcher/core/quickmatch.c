@@ -151,7 +151,7 @@ struct seat *quickmatch_join(struct core *core, struct app *app, const struct jo
                              bool *made_room, struct denial *denial)
 {
     struct seat *own = seat_find_claim(app, join->key, join->player);
-    if (own != NULL && own->room->row.state == ROOM_ENDED)
+    if (seat_awaits_news(own))
         return join_break_news(core, own, denial);
 
     struct room *room = find_or_create(core, app, join, made_room, denial);

@@ -247,7 +247,10 @@ void seats_await_news(struct core *core, struct room *room)
 
 void seats_clear(struct core *core, struct room *room)
 {
+    bool may_come_back = room->row.end.reason == END_CLUSTER_LOST;
     table_each (struct seat, seat, &room->seats, by_player) {
+        if (may_come_back && seat->row.state == SEAT_RESERVED && timer_is_set(&seat->expiry))
+            continue;
         record_delete(core, &seat->record);
         seat_free(core, seat);
     }

@@ -52,6 +52,13 @@ void seats_presume_left(struct core *core, struct room *room, uint32_t unnamed_c
 void seat_remove(struct core *core, struct seat *seat);
 /* The room is ending before it was active: each seat stays until its player has been told. */
 void seats_await_news(struct core *core, struct room *room);
-/* Deletes them all, for a room that has ended. */
+/* Deletes them, for a room that was active and has ended. One that ended with a lost cluster may
+ * come back, so a seat whose ticket is still good stays until that expires. */
 void seats_clear(struct core *core, struct room *room);
 void seat_free(struct core *core, struct seat *seat);
+
+/* Whether it is kept only so that its player can be told why the room never started. Takes NULL. */
+static inline bool seat_awaits_news(const struct seat *seat)
+{
+    return seat != NULL && seat->room->row.state == ROOM_ENDED && seat->room->row.active_at_ms == 0;
+}
