@@ -1,3 +1,14 @@
 lodge_test(limits_builds SOURCES builds_test.c LINKS lodge_files_fixture)
 lodge_test(limits_manifest SOURCES manifest_test.c LINKS lodge_manifest)
 lodge_test(limits_peers SOURCES peers_test.c LINKS lodge_matcher lodge_keeper lodge_dns)
+
+# An object library, so that its clock is linked in whether or not the test names it.
+add_library(limits_stage OBJECT stage.c)
+target_include_directories(limits_stage PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(limits_stage PUBLIC lodge_net PkgConfig::cmocka)
+target_link_options(limits_stage INTERFACE LINKER:--wrap=descriptor_limit)
+
+lodge_test(limits_dns SOURCES dns_test.c LINKS limits_stage lodge_dns)
+lodge_test(limits_http SOURCES http_test.c LINKS limits_stage)
+lodge_test(limits_pings SOURCES pings_test.c LINKS limits_stage)
+lodge_test(limits_edge_udp SOURCES edge_udp_test.c LINKS limits_stage lodge_edge)
