@@ -120,7 +120,7 @@ static bool pass_to_room(struct visit *visit, const struct request_head *head,
 static enum drop reach_matcher(struct front *front, struct connection *connection)
 {
     /* The rest is for players. */
-    if (front->call_count > connection->relay->max_connections / 2)
+    if (front->call_count >= MAX(connection->relay->max_connections / 2, 1))
         return DROP_EDGE_FLOWS;
     const struct uplink *uplink = connection->uplink;
     if (uplink != NULL && uplink->lane == NULL && !uplink->is_expiring)

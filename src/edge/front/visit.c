@@ -61,8 +61,8 @@ static void visit_free(void *guest)
 static void begin_arrival(struct visit *visit)
 {
     struct list *arrivals = &visit->front->arrivals;
-    size_t max_count = MIN(MAX_ARRIVALS, visit->connection->relay->max_connections / 4 + 1);
-    if (arrivals->count >= max_count)
+    size_t share = MAX(visit->connection->relay->max_connections / 4, 1);
+    if (arrivals->count >= MIN(share, MAX_ARRIVALS))
         connection_cut(list_first(arrivals, struct visit, in_arrivals)->connection,
                        DROP_EDGE_FLOWS);
     list_append(arrivals, &visit->in_arrivals);
