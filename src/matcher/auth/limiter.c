@@ -36,7 +36,7 @@ static void forget_some(struct limiter *limiter, int64_t now_us)
 {
     for (int i = 0; i < 2 && limiter->by_use.count > 0; i++) {
         struct debt *oldest = list_first(&limiter->by_use, struct debt, by_use);
-        if (oldest->paid_at_us <= now_us || limiter->by_use.count >= LIMITER_MAX_KEYS)
+        if (oldest->paid_at_us <= now_us || limiter->by_use.count > LIMITER_MAX_KEYS)
             forget(limiter, oldest);
     }
 }
@@ -46,8 +46,6 @@ void limiter_spend(struct limiter *limiter, const char *key, struct rate rate, i
     if (rate.count == 0)
         return;
     int64_t now_us = now_ms * 1000;
-    forget_some(limiter, now_us);
-
     struct debt *debt = table_find_text(&limiter->by_key, key, struct debt, by_key);
     if (debt == NULL) {
         debt = memory_new(sizeof(*debt) + strlen(key) + 1);
@@ -57,6 +55,7 @@ void limiter_spend(struct limiter *limiter, const char *key, struct rate rate, i
     debt->paid_at_us = MAX(debt->paid_at_us, now_us) + interval_us(rate);
     list_remove(&debt->by_use);
     list_append(&limiter->by_use, &debt->by_use);
+    forget_some(limiter, now_us);
 }
 
 void limiter_fini(struct limiter *limiter)
