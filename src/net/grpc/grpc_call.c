@@ -53,7 +53,8 @@ bool grpc_call_weigh(struct grpc_call *call, size_t more_bytes)
 /* nghttp2 has refused any NUL within them, and ends each with one. */
 void grpc_call_add_header(struct grpc_call *call, const nghttp2_nv *header)
 {
-    if (call->headers.length + header->namelen + header->valuelen > GRPC_MAX_HEADER_BYTES) {
+    size_t size_bytes = header->namelen + 1 + header->valuelen + 1;
+    if (call->headers.length + size_bytes > GRPC_MAX_HEADER_BYTES) {
         call->has_too_many_headers = true;
         return;
     }

@@ -1,6 +1,7 @@
 /* The server meets nghttp2's client here, and a real gRPC library in tests/e2e/agones.test.js. */
 #include <nghttp2/nghttp2.h>
 
+#include "base/units.h"
 #include "net/grpc/grpc_framing.h"
 #include "net/grpc/grpc_server.h"
 #include "net/grpc/wrappers.pb-c.h"
@@ -287,6 +288,89 @@ static void only_an_idle_connection_makes_way(void **state)
     wait_until(bench->fixture, bench->caller->has_ended);
 }
 
+static void a_connection_has_up_to_128_calls(void **state)
+{
+    struct bench *bench = *state;
+    struct grpc_call *calls[128];
+    for (size_t i = 0; i < ARRAY_LENGTH(calls); i++) {
+        hold(bench);
+        calls[i] = take_pointer(&bench->held);
+    }
+    /* Clients keep to it, and nghttp2 holds them to it. */
+    assert_int_equal(
+        nghttp2_session_get_remote_settings(bench->client, NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS),
+        ARRAY_LENGTH(calls));
+    for (size_t i = 0; i < ARRAY_LENGTH(calls); i++)
+        grpc_finish(calls[i], GRPC_OK, NULL);
+}
+
+static const char *ask_with_metadata(struct bench *bench, size_t size_bytes)
+{
+    static const char usual[] = ":method POST :scheme http :authority lodge :path /count "
+                                "content-type application/grpc ";
+    auto_free char *value = string_format("%0*d", (int)(size_bytes - strlen(usual) - 3), 0);
+    const nghttp2_nv fields[] = {
+        FIELD(":method", "POST"),
+        FIELD(":scheme", "http"),
+        FIELD(":authority", "lodge"),
+        FIELD(":path", "/count"),
+        FIELD("content-type", "application/grpc"),
+        FIELD("a", value),
+    };
+    buffer_fini(&bench->headers);
+    bench->is_closed = false;
+    nghttp2_submit_request(bench->client, NULL, fields, ARRAY_LENGTH(fields), NULL, NULL);
+    return await_end(bench);
+}
+
+/* Each name and each value counts one byte more. */
+static void metadata_holds_up_to_32_kibibytes(void **state)
+{
+    assert_contains(ask_with_metadata(*state, 32 * KIB), "grpc-status: 0\n");
+    assert_contains(ask_with_metadata(*state, 32 * KIB + 1), "8\ngrpc-message: a call's metadata");
+}
+
+static const char *reply_after_request(struct bench *bench, size_t held_bytes)
+{
+    /* Beside the text: the call's metadata, and the reply's prefix, tag and length. */
+    static const char metadata[] = ":method POST :scheme http :authority lodge :path /hold "
+                                   "content-type application/grpc ";
+    size_t length = held_bytes - strlen(metadata) - GRPC_PREFIX_BYTES - 4;
+    auto_free char *text = string_format("%0*d", (int)length, 0);
+    Lodge__StringValue reply = LODGE__STRING_VALUE__INIT;
+    reply.value = text;
+    hold(bench);
+    grpc_reply(take_pointer(&bench->held), &reply.base);
+    return await_end(bench);
+}
+
+static void calls_hold_up_to_the_very_limit(void **state)
+{
+    assert_contains(reply_after_request(*state, MAX_HELD_BYTES), "grpc-status: 0\n");
+    assert_contains(reply_after_request(*state, MAX_HELD_BYTES + 1), "grpc-status: 8\n");
+}
+
+static const char *reply_at_once(struct bench *bench, size_t size_bytes)
+{
+    /* Beside the text: its tag and length. */
+    auto_free char *text = memory_new(size_bytes);
+    memset(text, 'x', size_bytes - 5);
+    Lodge__StringValue reply = LODGE__STRING_VALUE__INIT;
+    reply.value = text;
+    hold(bench);
+    grpc_reply(take_pointer(&bench->held), &reply.base);
+    return await_end(bench);
+}
+
+static void a_call_has_up_to_16_mebibytes_of_unread_replies(void **state)
+{
+    struct bench *bench = *state;
+    grpc_server_close(bench->server);
+    bench->server = grpc_server_new(&(struct grpc_options){on_call, bench, 1, MAX_MESSAGE_BYTES});
+    assert_contains(reply_at_once(bench, 16 * MIB), "grpc-status: 0\n");
+    assert_contains(reply_at_once(bench, 16 * MIB + 1), "8\ngrpc-message: too many replies");
+}
+
 static void messages_are_the_same_however_they_are_cut(void **state)
 {
     static const uint8_t wire[] = HELLO "\0\0\0\0\0" HELLO;
@@ -319,6 +403,10 @@ int main(void)
         bench_test(bad_requests_are_refused_and_the_connection_goes_on),
         bench_test(a_cancelled_call_stays_valid_until_it_is_finished),
         bench_test(only_an_idle_connection_makes_way),
+        bench_test(a_connection_has_up_to_128_calls),
+        bench_test(metadata_holds_up_to_32_kibibytes),
+        bench_test(calls_hold_up_to_the_very_limit),
+        bench_test(a_call_has_up_to_16_mebibytes_of_unread_replies),
         cmocka_unit_test(messages_are_the_same_however_they_are_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
