@@ -166,6 +166,22 @@ monoTest('a join gives up on a refusal, a long Retry-After, or too many failures
   }
 });
 
+monoTest('a join is tried again five times, and waits for a Retry-After of up to 60 s', async (t) => {
+  const outcomeOf = async (...replies) => {
+    const { URL } = await script(t, [login('a'), ...replies, TICKET]);
+    return (await play('join', { URL })).at(-1);
+  };
+  const refusals = (count, retryAfter) => Array(count).fill(refusal(503, 'no_capacity', retryAfter));
+  assert.equal(await outcomeOf(...refusals(5, '60')), 'ok');
+  assert.equal(await outcomeOf(...refusals(6, '60')), 'no_capacity');
+  assert.equal(await outcomeOf(...refusals(1, '61')), 'no_capacity');
+});
+
+monoTest('JSON may have 128 levels', async () => {
+  const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
+  assert.deepEqual(await play('json', {}, [nested(128), nested(129)]), [nested(128), 'refused']);
+});
+
 monoTest('a token is renewed when it is due, and when Lodge finds it expired', async (t) => {
   const { URL, requests } = await script(t, [
     login('a', 2000), login('b'), refusal(401, 'token_expired'), login('c'), TICKET,

@@ -29,9 +29,9 @@ namespace Lodge
 
         Json ReadValue(int depth)
         {
-            if (depth > MaxDepth)
-                throw Expected($"at most {MaxDepth} levels");
             SkipSpace();
+            if (depth == MaxDepth && at < text.Length && (text[at] == '{' || text[at] == '['))
+                throw Expected($"at most {MaxDepth} levels");
             if (Take("{"))
                 return ReadObject(depth);
             if (Take("["))
