@@ -198,6 +198,30 @@ static void full_room_does_not_use_a_ticket_up(void **state)
     assert_int_equal(check(server, "t", "ann", 60, 0), ADMISSION_JOINED);
 }
 
+static void up_to_100000_used_tickets_are_remembered(void **state)
+{
+    enum {
+        EARLIER = 100000 - 1
+    };
+    struct server *server = *state;
+    give(server, 1, 0);
+    /* Stand-ins, as each real ticket costs a signature. */
+    struct stand_in {
+        struct table_node by_id;
+        int id;
+    } *earlier = arena_array(&server->arena, struct stand_in, EARLIER);
+    for (int i = 0; i < EARLIER; i++) {
+        earlier[i].id = i;
+        table_add(&server->admission.used, &earlier[i].by_id, &earlier[i].id, sizeof(int));
+    }
+
+    assert_int_equal(check(server, "last", "ann", 60, 0), ADMISSION_JOINED);
+    assert_int_equal(check(server, "more", "bo", 120, 59999), ADMISSION_TOO_MANY);
+    assert_int_equal(check(server, "more", "bo", 120, 60000), ADMISSION_JOINED);
+    for (int i = 0; i < EARLIER; i++)
+        table_remove(&server->admission.used, &earlier[i].by_id);
+}
+
 #define server_test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -213,6 +237,7 @@ int main(void)
         server_test(only_the_latest_departed_are_kept_and_not_for_long),
         server_test(ticket_is_remembered_exactly_until_it_expires),
         server_test(full_room_does_not_use_a_ticket_up),
+        server_test(up_to_100000_used_tickets_are_remembered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

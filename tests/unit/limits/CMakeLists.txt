@@ -1,7 +1,9 @@
 lodge_test(limits_builds SOURCES builds_test.c LINKS lodge_files_fixture)
 lodge_test(limits_core SOURCES core_test.c LINKS lodge_matcher)
+lodge_test(limits_images SOURCES images_test.c LINKS lodge_files_fixture lodge_keeper lodge_oci)
 lodge_test(limits_manifest SOURCES manifest_test.c LINKS lodge_manifest)
 lodge_test(limits_peers SOURCES peers_test.c LINKS lodge_matcher lodge_keeper lodge_dns)
+lodge_test(limits_sdk SOURCES sdk_test.c ../sdk/mock.c LINKS lodge_sdk lodge_base)
 
 # An object library, so that its clock is linked in whether or not the test names it.
 add_library(limits_stage OBJECT stage.c)

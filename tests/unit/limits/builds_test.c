@@ -1,10 +1,13 @@
 /* The limits of docs/builds.md, and of a save's folder. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "files/archive_reader.h"
 #include "files/archive_scan.h"
 #include "files/ignore.h"
+#include "files/links.h"
 #include "files/record.h"
 #include "files/save_archive.h"
 #include "unit/files/fixture.h"
@@ -163,6 +166,91 @@ static void an_index_holds_up_to_its_limits(void **state)
     index_fini(&index);
 }
 
+static bool stop_at_large(struct archive_reader *reader, const struct member *member,
+                          void *is_reached, struct error *err)
+{
+    *(bool *)is_reached = text_equal(member->entry.path, "large");
+    return !*(bool *)is_reached || error_set(err, "its contents are only declared");
+}
+
+static bool reach_large(const struct buffer *archive, struct error *err)
+{
+    put_bytes("archive", archive, 0600);
+    auto_close int fd = open("archive", O_RDONLY | O_CLOEXEC);
+    bool is_reached = false;
+    atomic_bool cancelled = false;
+    archive_each_member(fd, &cancelled, stop_at_large, &is_reached, err);
+    return is_reached;
+}
+
+static bool declare_in_tar(size_t total_bytes, const void *context, struct error *err)
+{
+    enum {
+        BLOCK_BYTES = 512,
+        SIZE_AT = 124,
+        CHECKSUM_AT = 148,
+        CHECKSUM_BYTES = 8
+    };
+    auto_buffer struct buffer tar = {0};
+    write_archive(&tar, "gnutar", NULL, NULL,
+                  (const struct item[]){{"small", "x"}, {"large", ""}, {0}});
+    char *header = tar.data + (size_t)2 * BLOCK_BYTES;
+    uint32_t binary_size[] = {htobe32(1U << 31), htobe32((uint32_t)((total_bytes - 1) >> 32)),
+                              htobe32((uint32_t)(total_bytes - 1))};
+    memcpy(header + SIZE_AT, binary_size, sizeof(binary_size));
+    memset(header + CHECKSUM_AT, ' ', CHECKSUM_BYTES);
+    unsigned sum = 0;
+    for (size_t i = 0; i < BLOCK_BYTES; i++)
+        sum += (unsigned char)header[i];
+    snprintf(header + CHECKSUM_AT, CHECKSUM_BYTES, "%06o", sum);
+    return reach_large(&tar, err);
+}
+
+static bool declare_in_zip(size_t size_bytes, const void *method, struct error *err)
+{
+    auto_buffer struct buffer zip = {0};
+    write_archive(&zip, "zip", NULL, NULL, (const struct item[]){{"large", "x"}, {0}});
+    char *listed = memmem(zip.data, zip.length, "PK\1\2", 4);
+    zip.data[8] = listed[10] = *(const char *)method;
+    uint32_t size = htole32((uint32_t)size_bytes);
+    memcpy(zip.data + 22, &size, sizeof(size));
+    memcpy(listed + 24, &size, sizeof(size));
+    return reach_large(&zip, err);
+}
+
+static void what_an_archive_unpacks_to_holds_up_to_its_limits(void **state)
+{
+    static const char lzma = 14;
+    static const char xz = 95;
+    assert_bound(declare_in_tar, NULL, 64 * GIB, "unpacks to more than the limit of 64 GiB");
+    assert_bound(declare_in_zip, &lzma, 256 * MIB, "limit of 256 MiB");
+    assert_bound(declare_in_zip, &xz, 256 * MIB, "limit of 256 MiB");
+}
+
+/* The empty name between two slashes counts too, and is the quickest to follow. */
+static bool follow_names(size_t count, const void *context, struct error *err)
+{
+    enum {
+        NAMES_PER_LINK = 4000
+    };
+    auto_free char *target = repeated("/", NAMES_PER_LINK);
+    target[0] = '.';
+    struct index index = {0};
+    for (size_t left = count; left > 0; left -= strlen(target)) {
+        target[MIN(left, NAMES_PER_LINK)] = '\0';
+        assert_true(
+            index_add(&index, &(struct entry){"a", .kind = ENTRY_LINK, .target = target}, err));
+    }
+    bool is_accepted = links_check(&index, err);
+    index_fini(&index);
+    return is_accepted;
+}
+
+static void links_lead_through_up_to_twenty_million_names(void **state)
+{
+    assert_bound(follow_names, NULL, 20000000, "limit of 20000000 names");
+}
+
 static bool drop_record(const struct record *record, void *context, struct error *err)
 {
     return true;
@@ -224,6 +312,8 @@ int main(void)
         scratch_test(an_archives_links_and_settings_hold_up_to_their_limits),
         cmocka_unit_test(only_the_builds_own_rules_count_towards_their_limit),
         cmocka_unit_test(an_index_holds_up_to_its_limits),
+        scratch_test(what_an_archive_unpacks_to_holds_up_to_its_limits),
+        cmocka_unit_test(links_lead_through_up_to_twenty_million_names),
         cmocka_unit_test(a_chunk_holds_up_to_its_limit),
         scratch_test(a_saves_paths_hold_up_to_their_limits),
     };
