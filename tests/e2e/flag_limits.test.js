@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
-import { listOf, MIB, ofCharacters } from './lib/bounds.js';
+import { checkBounds, KIB, listOf, MIB, ofBytes, ofCharacters } from './lib/bounds.js';
 import { newAuthority } from './lib/certificates.js';
 import { newLodge } from './lib/index.js';
 
@@ -70,4 +70,38 @@ test('Lodge starts with the largest files that its flags take, and with none lar
     assert.match(stderr, refusal);
   }
   await lodge.startMatcher({ args: argsWith('none') });
+});
+
+test('commands read the largest names and files that they take, and none larger', async (t) => {
+  const lodge = await newLodge(t);
+  await lodge.startMatcher();
+  const run = async (...args) => {
+    const { status, stderr } = await lodge.cli(args);
+    return { status, text: stderr };
+  };
+  const fileOf = (size, text) => join(lodge.folder('files', { [size]: text.padEnd(size, '\n') }), `${size}`);
+
+  /** The login has no colon, so one that is within its limits stops there. */
+  const rent = (flags) => {
+    const all = {
+      ...{ provider: 'edgegap', region: 'eu', location: '50,8', data: lodge.path('rented'), matcher: lodge.url },
+      ...{ 'token-file': fileOf(100, lodge.api.token), 'remote-address': '127.0.0.1:1', 'edgegap-url': lodge.url },
+      ...{ 'edgegap-registry': '127.0.0.1:1/a', 'edgegap-token-file': fileOf(1, 'a'), 'edgegap-registry-login-file': fileOf(1, 'a') },
+      ...flags,
+    };
+    return run('cluster', ...Object.entries(all).map(([name, value]) => `--${name}=${value}`));
+  };
+  const deploy = (size) => run('deploy', lodge.folder('image', { 'lodge.yaml': '{app: game, dockerfile: Dockerfile}', Dockerfile: '#'.repeat(size) }));
+  const stopped = /USER:PASSWORD/;
+  assert.match((await rent({ 'edgegap-app': 'ab' })).text, /3 to 64/);
+  assert.match((await rent({ 'edgegap-app': 'abc' })).text, stopped);
+  await checkBounds(t, [
+    ['--edgegap-app', 64, (n) => rent({ 'edgegap-app': ofBytes(n) }), /3 to 64/, stopped],
+    ['--edgegap-max-servers', 100_000, (n) => rent({ 'edgegap-max-servers': n }), /1 to 100000/, stopped],
+    ['--edgegap-token-file', 16 * KIB, (n) => rent({ 'edgegap-token-file': fileOf(n, 'a') }), /16 KiB/, stopped],
+    ['--edgegap-registry-login-file', 16 * KIB, (n) => rent({ 'edgegap-registry-login-file': fileOf(n, 'a') }), /16 KiB/, stopped],
+    ['--token-file', 4 * KIB, (n) => run('context', 'add', `n${n}`, lodge.url, `--token-file=${fileOf(n, lodge.api.token)}`), /4 KiB/, /^0/],
+    ['a Dockerfile', MIB, deploy, /1 MiB/, /no cluster/],
+    ["a fleet's file", 8 * MIB, (n) => run('init', lodge.folder('fleet'), '--from', fileOf(n, 'a: b')), /8 MiB/, /holds no object/],
+  ]);
 });

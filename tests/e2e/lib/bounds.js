@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
+export const GIB = 1024 * MIB;
 
 export const listOf = (count, item = (index) => `n${index}`) => Array.from({ length: count }, (_, index) => item(index));
 export const objectOf = (count, value) => Object.fromEntries(listOf(count).map((name) => [name, value]));

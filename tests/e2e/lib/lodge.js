@@ -53,13 +53,13 @@ class Lodge extends Sandbox {
     return storeUrl ? ['--store', storeUrl] : [];
   }
 
-  #newMatcherPart(name, args, { dataDir = this.path(name), env, ports, listenHost = HOST }) {
+  #newMatcherPart(name, args, { dataDir = this.path(name), env, through, ports, listenHost = HOST }) {
     return new Part(this, {
       name,
       dataDir,
       ports,
       args: [name, '--data', dataDir, '--listen', `${listenHost}:${this.port}`, ...args],
-      spawnOptions: { env },
+      spawnOptions: { env, through },
       isUp: async () => {
         await this.api.ok('GET', '/healthz');
         this.api.token = readFileSync(join(dataDir, 'admin.token'), 'utf8').trim();
