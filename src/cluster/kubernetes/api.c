@@ -45,10 +45,9 @@ static bool may_pass(int status)
     return status == 0 || status == 401 || status == 408 || status == 429 || status >= 500;
 }
 
-static int64_t choose_pause_ms(struct api_call *call, int64_t retry_after_ms)
+int64_t api_pause_ms(unsigned failure_count, int64_t retry_after_ms)
 {
-    uint32_t pause_ms = (uint32_t)FIRST_PAUSE_MS << MIN(call->failure_count, PAUSE_DOUBLINGS_MAX);
-    call->failure_count++;
+    uint32_t pause_ms = (uint32_t)FIRST_PAUSE_MS << MIN(failure_count, PAUSE_DOUBLINGS_MAX);
     return MIN(MAX(retry_after_ms, pause_ms), PAUSE_MAX_MS) + randombytes_uniform(pause_ms / 2);
 }
 
@@ -70,7 +69,8 @@ static void on_done(const struct fetch_reply *fetched, const struct error *err, 
     if (reply.status / 100 != 2)
         reply.trouble = trouble.message;
     if (may_pass(reply.status))
-        reply.pause_ms = choose_pause_ms(call, fetched == NULL ? 0 : fetched->retry_after_ms);
+        reply.pause_ms =
+            api_pause_ms(call->failure_count++, fetched == NULL ? 0 : fetched->retry_after_ms);
     else
         call->failure_count = 0;
     call->on_reply(call, &reply);

@@ -49,3 +49,6 @@ void api_start(struct api_call *call, enum api_verb verb, const char *path, cons
 void api_stream(struct api_call *call, const char *path, int64_t timeout_ms);
 /* Its `on_reply` does not run. Does nothing if none is under way. */
 void api_cancel(struct api_call *call);
+
+/* How long to wait after a failure that follows `failure_count` others. It has a random part. */
+int64_t api_pause_ms(unsigned failure_count, int64_t retry_after_ms);

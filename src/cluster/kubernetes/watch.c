@@ -68,11 +68,14 @@ static void ask_after(struct watch *watch, int64_t pause_ms)
     uv_timer_start(watch->retry_timer, ask, (uint64_t)pause_ms, 0);
 }
 
-static void start_over(struct watch *watch, int64_t pause_ms)
+/* A list is the dearest call, and goes on succeeding while only watches fail. So the call's own
+ * count of failures would never make the pause grow. */
+static void start_over(struct watch *watch, int64_t least_pause_ms)
 {
     replace_text(&watch->version, NULL);
     replace_text(&watch->next_page, NULL);
-    ask_after(watch, pause_ms);
+    int64_t pause_ms = api_pause_ms(watch->start_over_count++, 0);
+    ask_after(watch, MAX(pause_ms, least_pause_ms));
 }
 
 /* False if the watch cannot go on from it. */
@@ -87,7 +90,10 @@ static bool hear_event(struct watch *watch, const char *line, size_t length)
     replace_text(&watch->version, object_text(object, "metadata", "resourceVersion"));
     if (!text_equal(type, "BOOKMARK"))
         watch->events.on_object(object, text_equal(type, "DELETED"), watch->events.context);
-    return watch->version != NULL;
+    if (watch->version == NULL)
+        return false;
+    watch->start_over_count = 0;
+    return true;
 }
 
 /* False if it has started over. */
@@ -101,7 +107,7 @@ static bool read_events(struct watch *watch)
     buffer_consume(unread, (size_t)(line - buffer_text(unread)));
     if (can_go_on && unread->length <= EVENT_MAX_BYTES)
         return true;
-    start_over(watch, RESUME_PAUSE_MS);
+    start_over(watch, 0);
     return false;
 }
 
@@ -148,7 +154,7 @@ static void hear_failure(struct watch *watch, const struct api_reply *reply)
     bool is_stale = reply->status == STATUS_EXPIRED || reply->status == STATUS_AHEAD;
     bool is_throttled = reply->status == 429;
     if (reply->status == STATUS_EXPIRED) {
-        start_over(watch, RESUME_PAUSE_MS);
+        start_over(watch, 0);
     } else if (!is_stale && (is_throttled || watch->call.failure_count == 1)) {
         ask_after(watch, reply->pause_ms);
     } else {
@@ -163,12 +169,14 @@ static void on_reply(struct api_call *call, const struct api_reply *reply)
     bool was_listing = watch->version == NULL;
     if (!read_events(watch))
         return;
-    if (reply->trouble != NULL)
+    if (reply->trouble != NULL) {
         hear_failure(watch, reply);
-    else if (was_listing)
+    } else if (was_listing) {
         hear_page(watch, reply->body);
-    else
+    } else {
+        watch->start_over_count = 0;
         ask_after(watch, RESUME_PAUSE_MS);
+    }
 }
 
 void watch_init(struct watch *watch, struct api *api, const char *path, const char *selector,

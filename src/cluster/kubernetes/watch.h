@@ -29,6 +29,7 @@ struct watch {
     char *version;   /* up to which all has been heard; NULL until a list is complete */
     char *next_page; /* of a list under way; or NULL */
     struct buffer unread;
+    unsigned start_over_count; /* since a watch last worked */
 };
 
 /* `selector` is of labels, and may be "". A watch must not move. */
