@@ -227,6 +227,37 @@ testWithImages("the matcher's registry serves an app's images to those who may h
   assert.equal((await lodge.api.as(cluster).post('/v1/chunks', Buffer.alloc(0))).status, 403);
 });
 
+async function checkRanges(lodge, digest, bytes) {
+  const path = `/v2/game/blobs/${digest}`;
+  const size = bytes.length;
+  const third = Math.floor(size / 3);
+  const check = async (headers, status, range, expected) => {
+    const authorization = `Bearer ${lodge.api.token}`;
+    const reply = await fetch(lodge.url + path, { headers: { authorization, ...headers } });
+    const body = Buffer.from(await reply.arrayBuffer());
+    assert.deepEqual([reply.status, reply.headers.get('content-range')], [status, range], headers.range);
+    assert.ok(body.equals(expected), `${headers.range} gave other bytes`);
+  };
+
+  for (const [range, first, end] of [
+    ['0-', 0, size],
+    ['0-0', 0, 1],
+    [`${third}-`, third, size],
+    [`${third}-${2 * third}`, third, 2 * third + 1],
+    [`${size - 1}-${2 * size}`, size - 1, size],
+    ['-7', size - 7, size],
+    [`-${size + 1}`, 0, size],
+  ])
+    await check({ range: `bytes=${range}` }, 206, `bytes ${first}-${end - 1}/${size}`, bytes.subarray(first, end));
+  for (const range of ['bytes=0-1,4-5', 'bytes=5-4', 'bytes=-', 'bytes=5', 'bytes=a-', 'lines=1-2'])
+    await check({ range }, 200, null, bytes);
+  await check({ range: 'bytes=1-', 'if-range': '"any"' }, 200, null, bytes);
+  for (const range of [`bytes=${size}-`, 'bytes=-0']) {
+    const { status, headers } = await lodge.api.get(path, { headers: { range } });
+    assert.deepEqual([status, headers['content-range']], [416, `bytes */${size}`]);
+  }
+}
+
 testWithImages("the matcher's registry also serves an image with the helper on top", async (t) => {
   const lodge = await startLodge(t, { apart: true });
   for (const User of ['game', 'nobody'])
@@ -256,4 +287,8 @@ testWithImages("the matcher's registry also serves an image with the helper on t
   assert.equal(pulled.status, 0, pulled.stderr);
   const ofAnother = `/v2/game/manifests/${build}-helper-${'0'.repeat(16)}`;
   assert.equal((await lodge.api.get(ofAnother)).status, 404);
+
+  // A stored layer of many chunks, the helper's layer, and a document that is made on request.
+  for (const { digest } of [manifest.layers[0], manifest.layers.at(-1), manifest.config])
+    await checkRanges(lodge, digest, readFileSync(join(copy, digest.slice('sha256:'.length))));
 });

@@ -35,6 +35,19 @@ const struct entry *stored_build_find(const struct stored_build *stored, const c
     return entry != NULL && entry->kind == ENTRY_FILE ? entry : NULL;
 }
 
+uint64_t stored_build_narrow(const struct stored_build *stored, struct entry *file,
+                             struct byte_range range)
+{
+    const struct chunk *chunks = stored->index.chunks;
+    while (chunks[file->first_chunk + file->chunk_count - 1].offset >= range.end)
+        file->chunk_count--;
+    while (file->chunk_count > 1 && chunks[file->first_chunk + 1].offset <= range.first) {
+        file->first_chunk++;
+        file->chunk_count--;
+    }
+    return chunks[file->first_chunk].offset;
+}
+
 static bool on_record(const struct record *record, void *context, struct error *err)
 {
     const struct receiver *receiver = context;

@@ -5,6 +5,7 @@
 #include "files/index.h"
 #include "files/oci/image.h"
 #include "matcher/blobs/blobs.h"
+#include "net/byte_range.h"
 
 /* Zeroed is closed. */
 struct stored_build {
@@ -20,6 +21,10 @@ void stored_build_fini(struct stored_build *stored);
 
 /* NULL unless it is a plain file. */
 const struct entry *stored_build_find(const struct stored_build *stored, const char *path);
+/* Cuts a copy of a file's entry down to the chunks that `range` touches. The range is within the
+ * file, and not empty. Returns where in the file those chunks begin. */
+uint64_t stored_build_narrow(const struct stored_build *stored, struct entry *file,
+                             struct byte_range range);
 /* Hands over the file's contents in order, each chunk checked against its hash. */
 bool stored_build_stream(const struct stored_build *stored, const struct entry *file,
                          chunk_handler *on_data, void *context, struct error *err);

@@ -1,4 +1,6 @@
 /* The pulling half of the OCI distribution API, with a repository for each app. */
+#include <inttypes.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "matcher/api/routes.h"
@@ -104,50 +106,96 @@ static void list_builds(struct lookup *lookup, struct arena *arena, const struct
     lookup->builds = builds;
 }
 
-static bool send_piece(const char *bytes, size_t length, void *context, struct error *err)
-{
-    auto_buffer struct buffer piece = {0};
-    buffer_append(&piece, bytes, length);
-    return exchange_write(context, &piece, err);
-}
-
 struct download {
     const struct helper_layer *helper; /* if that is what it is of */
     char build[BUILD_ID_LENGTH + 1];
     struct digest digest;
+    struct byte_range range;
+
+    struct exchange *exchange;
+    uint64_t offset; /* of the next piece */
 };
+
+/* Only as much of it as is within the range. */
+static bool send_piece(const char *bytes, size_t length, void *context, struct error *err)
+{
+    struct download *download = context;
+    uint64_t offset = download->offset;
+    download->offset += length;
+    uint64_t first = MAX(offset, download->range.first);
+    uint64_t end = MIN(download->offset, download->range.end);
+    if (first >= end)
+        return true;
+    auto_buffer struct buffer piece = {0};
+    buffer_append(&piece, bytes + (first - offset), end - first);
+    return exchange_write(download->exchange, &piece, err);
+}
 
 static bool serve_blob(struct exchange *exchange, void *context, struct error *err)
 {
-    const struct download *download = context;
+    struct download *download = context;
+    download->exchange = exchange;
     if (download->helper != NULL)
-        return helper_layer_stream(download->helper, send_piece, exchange, err);
+        return helper_layer_stream(download->helper, send_piece, download, err);
     auto_stored_build struct stored_build stored = {0};
-    return stored_build_open(&stored, exchange_blobs(exchange), download->build, err) &&
-           stored_build_stream(&stored,
-                               stored_build_find(&stored, digest_path(&download->digest).text),
-                               send_piece, exchange, err);
+    if (!stored_build_open(&stored, exchange_blobs(exchange), download->build, err))
+        return false;
+    struct entry file = *stored_build_find(&stored, digest_path(&download->digest).text);
+    download->offset = stored_build_narrow(&stored, &file, download->range);
+    return stored_build_stream(&stored, &file, send_piece, download, err);
+}
+
+static void start_download(const struct call *call, const struct lookup *lookup,
+                           struct byte_range range, bool is_partial)
+{
+    static const struct exchange_route whole = {LANE_FETCH, 0, serve_blob};
+    static const struct exchange_route partial = {LANE_FETCH, 0, serve_blob, .is_partial = true};
+
+    struct download *download = memory_new(sizeof(*download));
+    *download = (struct download){
+        .helper = lookup->build == NULL ? lookup->helper : NULL,
+        .digest = lookup->digest,
+        .range = range,
+    };
+    text_copy(download->build, sizeof(download->build), lookup->build ?: "");
+    exchange_start_take(call->api->parts.transfers, call->request, is_partial ? &partial : &whole,
+                        download);
 }
 
 static void answer(struct call *call, const struct lookup *lookup)
 {
-    static const struct exchange_route route = {LANE_FETCH, 0, serve_blob};
-
     struct http_request *request = call->request;
+    bool is_head = text_equal(http_method(request), "HEAD");
+    /* No reply has an ETag or a date, so no If-Range can hold. */
+    bool takes_range =
+        !is_head && !lookup->wants_manifest && http_header(request, "If-Range") == NULL;
+    uint64_t size_bytes = lookup->size_bytes;
+    struct byte_range range;
+    enum range_verdict verdict =
+        byte_range_parse(&range, takes_range ? http_header(request, "Range") : NULL, size_bytes);
+    if (verdict == RANGE_OUTSIDE) {
+        http_add_header(request, "Content-Range",
+                        arena_format(&call->arena, "bytes */%" PRIu64, size_bytes));
+        fail(call, 416, "SIZE_INVALID", "the range has none of the blob's bytes");
+        return;
+    }
+
+    bool is_partial = verdict == RANGE_PART;
+    if (is_partial)
+        http_add_header(request, "Content-Range",
+                        arena_format(&call->arena, "bytes %" PRIu64 "-%" PRIu64 "/%" PRIu64,
+                                     range.first, range.end - 1, size_bytes));
+    if (!lookup->wants_manifest)
+        http_add_header(request, "Accept-Ranges", "bytes");
     http_add_header(request, "Docker-Content-Digest", lookup->digest.text);
     const char *type = lookup->wants_manifest ? MEDIA_TYPE_MANIFEST : "application/octet-stream";
-    if (lookup->document.length > 0) {
-        http_reply(request, 200, type, lookup->document.data, lookup->document.length);
-    } else if (text_equal(http_method(request), "HEAD") || lookup->size_bytes == 0) {
-        /* Only the length is sent. */
-        http_reply(request, 200, type, "", lookup->size_bytes);
-    } else {
-        struct download *download = memory_new(sizeof(*download));
-        download->helper = lookup->build == NULL ? lookup->helper : NULL;
-        download->digest = lookup->digest;
-        text_copy(download->build, sizeof(download->build), lookup->build ?: "");
-        exchange_start_take(call->api->parts.transfers, request, &route, download);
-    }
+    if (lookup->document.length > 0)
+        http_reply(request, is_partial ? 206 : 200, type, lookup->document.data + range.first,
+                   range.end - range.first);
+    else if (is_head || size_bytes == 0)
+        http_reply(request, 200, type, "", size_bytes); /* only the length is sent */
+    else
+        start_download(call, lookup, range, is_partial);
     call_free(call);
 }
 

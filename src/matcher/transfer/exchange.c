@@ -323,7 +323,8 @@ static void exchange_on_wake(uv_async_t *wake)
 
     if (has_piece) {
         if (!exchange->is_replying)
-            http_reply_begin(exchange->request, 200, "application/octet-stream");
+            http_reply_begin(exchange->request, exchange->route->is_partial ? 206 : 200,
+                             "application/octet-stream");
         exchange->is_replying = true;
         http_reply_write(exchange->request, buffer_text(&exchange->outbox), exchange->outbox.length,
                          exchange_on_sent, exchange);

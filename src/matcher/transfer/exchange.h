@@ -30,6 +30,7 @@ struct exchange_route {
     /* Runs on the loop, once, and may be NULL. After a success it must finish the request, where
      * the reply would otherwise be 204 or what was written. After a failure, `request` is NULL. */
     void (*conclude)(struct http_request *request, void *context);
+    bool is_partial; /* what is written is a 206 reply, not a 200 */
 };
 
 /* Takes over the request, and frees `context` after it. Calls nothing back before it returns. */
@@ -46,7 +47,7 @@ bool exchange_read(struct exchange *exchange, struct buffer *body, bool *is_whol
                    struct error *err);
 bool exchange_read_all(struct exchange *exchange, struct buffer *body, struct error *err);
 
-/* Sends the next piece of a 200 reply, and empties `piece`. Waits while the caller lags. */
+/* Sends the next piece of the reply, and empties `piece`. Waits while the caller lags. */
 bool exchange_write(struct exchange *exchange, struct buffer *piece, struct error *err);
 
 /* Makes the failure that follows a 404 with this code. */
