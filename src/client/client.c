@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "model/token_pin.h"
 #include "net/api_error.h"
+#include "net/curl_socket.h"
 #include "net/tls/tls_client.h"
 #include "net/url.h"
 
@@ -230,6 +231,7 @@ static void call_prepare(struct call *call, struct curl_slist *headers)
     curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)SOCKET_BUFFER_BYTES);
     curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, (long)SOCKET_BUFFER_BYTES);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, call->cause);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_curl_socket);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, call_on_data);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, call);
     buffer_fini(&call->client->headers);

@@ -7,6 +7,7 @@
 #include "base/table.h"
 #include "base/units.h"
 #include "client/client.h"
+#include "net/curl_socket.h"
 #include "net/handle.h"
 
 enum {
@@ -146,12 +147,6 @@ static size_t fetch_on_data(char *bytes, size_t item_bytes, size_t count, void *
     return length;
 }
 
-/* libcurl's own would be inherited by the games that `lodge up` starts. */
-static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
-{
-    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-}
-
 static void set_pem(CURL *easy, CURLoption option, const char *pem)
 {
     if (pem != NULL)
@@ -174,7 +169,7 @@ static void fetch_prepare(struct fetch *fetch, const struct fetch_request *reque
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "lodge/" LODGE_VERSION);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_curl_socket);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, fetch_on_data);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, fetch);
     /* Else giving up on a request would wait for its DNS look-up to end. */

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "matcher/blobs/s3/xml.h"
+#include "net/curl_socket.h"
 
 enum {
     /* The pauses double, and add up to at most 3.1 s. */
@@ -162,12 +163,6 @@ static int on_progress(void *context, curl_off_t to_receive, curl_off_t received
     return attempt->has_stalled || attempt->s3->is_interrupted;
 }
 
-/* libcurl's own would be inherited by the games that `lodge up` starts. */
-static curl_socket_t open_socket(void *context, curlsocktype purpose, struct curl_sockaddr *address)
-{
-    return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-}
-
 /* The body's hash is signed, so S3 refuses one that was damaged on the way. */
 static struct curl_slist *make_headers(const struct s3 *s3, const struct s3_request *request)
 {
@@ -214,7 +209,7 @@ static void attempt_prepare(struct attempt *attempt, const struct curl_slist *he
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, attempt->detail);
-    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_curl_socket);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_data);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, attempt);
     curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
