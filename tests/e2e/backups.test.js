@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 
 import { ask, isAlive, newLodge, startLodge, until } from './lib/index.js';
+import { blobsFlags, listBlobs } from './lib/s3.js';
 import { untilSaved } from './lib/saves.js';
 import { startTappedCluster } from './lib/tap.js';
 
@@ -44,6 +45,7 @@ async function replaceMatcher(lodge, store) {
   const dataDir = lodge.path(`restored-${randomBytes(4).toString('hex')}`);
   const storeUrl = store === 'postgres' ? await lodge.databaseFor(dataDir) : null;
   const places = ['--data', dataDir, ...(storeUrl ? ['--store', storeUrl] : [])];
+  places.push(...(await blobsFlags(lodge, 'matcher', { dataDir })));
   await succeed(lodge, ['restore', lodge.path('backup'), ...places]);
   await lodge.startMatcher({ dataDir, storeUrl });
   for (const { name } of lodge.clusters) await until(() => lodge.isConnected(name));
@@ -63,7 +65,7 @@ for (const [from, to] of [['sqlite', 'sqlite'], ['sqlite', 'postgres'], ['postgr
     const known = await lodge.createRoom('known');
     await ask(await lodge.createRoom('over'), 'log last words');
     await lodge.endRoom('over');
-    await until(() => fs.readdirSync(join(lodge.matcher.dataDir, 'blobs/logs')).length > 0);
+    await until(async () => (await listBlobs(lodge, 'logs')).length > 0);
     await putSave(lodge, 'world', 'a castle');
     await lodge.api.ok('PUT', '/v1/apps/game/data/gold', { value: 1 });
     const events = await lodge.events();
@@ -149,8 +151,11 @@ test('a restored store waits for a save that is still on its way, and for no oth
 });
 
 test('a backup has every save that it names, though all are replaced while it runs', async (t) => {
-  const lodge = await startLodge(t, { apart: true, store: 'sqlite' });
-  const { dataDir } = lodge.matcher;
+  // In a folder whatever LODGE_TEST_BLOBS says, since only there can a lease be given an age.
+  const lodge = await newLodge(t, { store: 'sqlite' });
+  const dataDir = lodge.path('matcher');
+  await lodge.startMatcher({ dataDir, args: ['--blobs', join(dataDir, 'blobs')] });
+  await lodge.startCluster();
   await lodge.deploy();
   const versions = async () => (await lodge.api.list(`${savePath('world')}/versions`)).map(({ version }) => version);
   const blobsIn = (folder) => fs.readdirSync(join(dataDir, 'blobs', folder));

@@ -1,7 +1,7 @@
 // A real S3 server: SeaweedFS, on loopback, with its telemetry off. It takes 15 seconds to warm up,
 // so the tests of one process share it, and each has a bucket.
 import assert from 'node:assert/strict';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { basename, join } from 'node:path';
 
@@ -143,4 +143,11 @@ export async function blobsFlags(sandbox, name, { dataDir = name, args = [] }) {
   if (!buckets.has(sandbox)) buckets.set(sandbox, await newBucket());
   Object.assign(sandbox.env, KEYS);
   return ['--blobs', buckets.get(sandbox).location({ prefix: basename(dataDir) })];
+}
+
+/** The names in one folder of the first matcher's blobs, wherever `blobsFlags` has put them. */
+export async function listBlobs(lodge, folder) {
+  const { dataDir } = lodge.matcher;
+  const bucket = buckets.get(lodge);
+  return bucket ? bucket.list(`${basename(dataDir)}/${folder}/`) : readdirSync(join(dataDir, 'blobs', folder));
 }
