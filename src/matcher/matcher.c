@@ -99,14 +99,14 @@ static void on_grpc_call(struct grpc_call *call, void *context)
     agones_serve_grpc(matcher->api, call);
 }
 
-static void serve_grpc_here(struct stream *stream, const struct peer *peer, void *context)
+static void serve_grpc_here(struct stream *stream, void *context)
 {
     struct matcher *matcher = context;
     struct grpc_options options = {on_grpc_call,         matcher,
                                    GRPC_MAX_CONNECTIONS, AGONES_GRPC_MAX_REQUEST_BYTES,
                                    GRPC_IDLE_MS,         .max_held_bytes = GRPC_HELD_MAX_BYTES};
     matcher->grpc = matcher->grpc ?: grpc_server_new(&options);
-    grpc_server_take(matcher->grpc, stream, peer);
+    grpc_server_take(matcher->grpc, stream);
 }
 
 static void close_grpc(struct matcher *matcher)
@@ -247,7 +247,7 @@ static void on_http2(struct stream *stream, const struct peer *peer, void *conte
 {
     struct matcher *matcher = context;
     if (matcher->standby == NULL || !standby_take_http2(matcher->standby, stream, peer))
-        serve_grpc_here(stream, peer, matcher);
+        serve_grpc_here(stream, matcher);
 }
 
 static struct cipher *open_cipher(void *context)

@@ -122,7 +122,7 @@ static void on_call(struct grpc_call *call, void *context)
 
 static void on_http2(struct stream *stream, const struct peer *peer, void *context)
 {
-    grpc_server_take(((struct site *)context)->grpc, stream, peer);
+    grpc_server_take(((struct site *)context)->grpc, stream);
 }
 
 /* Runs the servers until they have no more to say. */

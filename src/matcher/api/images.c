@@ -11,6 +11,7 @@
 #include "matcher/core/release.h"
 #include "matcher/core/secret.h"
 #include "model/names.h"
+#include "net/api_error.h"
 
 #define LINES_TYPE "application/x-ndjson"
 
@@ -120,12 +121,7 @@ static void start(struct wait *wait)
 
 static void write_failure(struct buffer *out, const struct error *err, const char *log)
 {
-    json_open_object(out, "error");
-    json_put_string(out, "code", err->number == ENODEV ? "no_cluster" : "image_failed");
-    json_put_string(out, "message", err->message);
-    if (log != NULL)
-        json_put_string(out, "log", log);
-    json_close_object(out);
+    api_error_write(out, err->number == ENODEV ? "no_cluster" : "image_failed", err->message, log);
 }
 
 /* The call's reply holds the end of the log until it is needed. */
@@ -149,9 +145,7 @@ static void hand_back(struct image_order *order, const char *build, const struct
         wait->on_made(arena_string(&call->arena, build), wait->context);
         return;
     }
-    json_open_object(&call->reply, NULL);
     write_failure(&call->reply, err, tail);
-    json_close_object(&call->reply);
     call_reply(call, err->number == ENODEV ? 503 : 502);
 }
 
@@ -170,7 +164,6 @@ void images_make(struct call *call, const struct manifest *manifest, const char 
 
 static void send_line(const struct call *call, struct buffer *object)
 {
-    json_close_object(object);
     buffer_append_char(object, '\n');
     http_reply_write(call->request, object->data, object->length, NULL, NULL);
 }
@@ -180,6 +173,7 @@ static void stream_log(struct image_order *order, const char *lines)
     auto_buffer struct buffer out = {0};
     json_open_object(&out, NULL);
     json_put_string(&out, "log", lines);
+    json_close_object(&out);
     send_line(container_of(order, struct wait, order)->call, &out);
 }
 
@@ -187,11 +181,13 @@ static void stream_end(struct image_order *order, const char *build, const struc
 {
     struct call *call = container_of(order, struct wait, order)->call;
     auto_buffer struct buffer out = {0};
-    json_open_object(&out, NULL);
-    if (build != NULL)
+    if (build != NULL) {
+        json_open_object(&out, NULL);
         json_put_string(&out, "build", build);
-    else
+        json_close_object(&out);
+    } else {
         write_failure(&out, err, NULL);
+    }
     send_line(call, &out);
     http_reply_end(call->request);
     call_free(call);

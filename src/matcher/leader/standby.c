@@ -147,7 +147,7 @@ static void give_back(struct waiter *waiter)
     else if (standby->is_standing_by)
         stream_close(waiter->caller);
     else
-        standby->options.on_http2(waiter->caller, &waiter->peer, standby->options.context);
+        standby->options.on_http2(waiter->caller, standby->options.context);
     waiter_free(waiter);
 }
 
@@ -251,7 +251,7 @@ bool standby_take(struct standby *standby, struct http_request *request)
     if (http2 != NULL && standby->is_standing_by)
         hold_http2(standby, http2, &peer, true);
     else if (http2 != NULL)
-        standby->options.on_http2(http2, &peer, standby->options.context);
+        standby->options.on_http2(http2, standby->options.context);
     else if (standby->is_standing_by)
         add_waiter(standby, &(struct waiter){.request = request, .was_relayed = was_relayed});
     return http2 != NULL || standby->is_standing_by;

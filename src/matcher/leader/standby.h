@@ -14,7 +14,7 @@ struct standby_options {
     /* Gets a request back: this matcher leads now, or no other could be reached in time. */
     http_handler *on_return;
     /* Gets a connection in HTTP/2: one that was relayed here, or that waited until this one led. */
-    void (*on_http2)(struct stream *stream, const struct peer *peer, void *context);
+    void (*on_http2)(struct stream *stream, void *context);
     void *context;
 };
 

@@ -79,11 +79,6 @@ const char *grpc_path(const struct grpc_call *call)
     return grpc_metadata(call, ":path") ?: "";
 }
 
-const char *grpc_peer_address(const struct grpc_call *call)
-{
-    return call->connection->peer.address;
-}
-
 const struct stream *grpc_stream(const struct grpc_call *call)
 {
     return call->connection->stream;

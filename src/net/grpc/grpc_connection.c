@@ -199,11 +199,10 @@ static void on_timeout(void *context)
     grpc_connection_close(context);
 }
 
-void grpc_connection_open(struct grpc_server *server, struct stream *stream,
-                          const struct peer *peer)
+void grpc_connection_open(struct grpc_server *server, struct stream *stream)
 {
     struct grpc_connection *connection = memory_new(sizeof(*connection));
-    *connection = (struct grpc_connection){.server = server, .stream = stream, .peer = *peer};
+    *connection = (struct grpc_connection){.server = server, .stream = stream};
     connection->session = session_new(connection);
     server->references++;
     list_append(&server->connections, &connection->node);

@@ -25,7 +25,6 @@ struct grpc_connection {
     struct grpc_server *server;
     struct list_node node;
     struct stream *stream;
-    struct peer peer;
     nghttp2_session *session; /* NULL once it has ended */
     struct list calls;
     bool is_closing;
@@ -76,8 +75,7 @@ struct grpc_call {
 void grpc_server_release(struct grpc_server *server);
 
 /* grpc_connection.c */
-void grpc_connection_open(struct grpc_server *server, struct stream *stream,
-                          const struct peer *peer);
+void grpc_connection_open(struct grpc_server *server, struct stream *stream);
 bool grpc_connection_is_idle(const struct grpc_connection *connection);
 /* The rest follows in the connection's next turn. */
 void grpc_connection_close(struct grpc_connection *connection);

@@ -20,10 +20,10 @@ static bool evict_oldest(struct grpc_server *server)
     return false;
 }
 
-void grpc_server_take(struct grpc_server *server, struct stream *stream, const struct peer *peer)
+void grpc_server_take(struct grpc_server *server, struct stream *stream)
 {
     if (server->connections.count < server->options.max_connections || evict_oldest(server))
-        grpc_connection_open(server, stream, peer);
+        grpc_connection_open(server, stream);
     else
         stream_close(stream);
 }

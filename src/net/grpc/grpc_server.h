@@ -13,7 +13,6 @@
 #include <protobuf-c/protobuf-c.h>
 
 #include "net/grpc/grpc_status.h"
-#include "net/socket.h"
 #include "net/stream.h"
 
 struct grpc_server;
@@ -47,7 +46,7 @@ struct grpc_options {
 
 struct grpc_server *grpc_server_new(const struct grpc_options *options);
 /* Takes a stream, encrypted or not, whose input starts with HTTP/2's preface. */
-void grpc_server_take(struct grpc_server *server, struct stream *stream, const struct peer *peer);
+void grpc_server_take(struct grpc_server *server, struct stream *stream);
 /* Sends what the sockets take at once, and hangs up on every caller, so that their on_cancel
  * callbacks run. The server frees itself once its last call is finished. */
 void grpc_server_close(struct grpc_server *server);
@@ -56,7 +55,6 @@ void grpc_server_close(struct grpc_server *server);
 const char *grpc_path(const struct grpc_call *call);
 /* The first header of that name, which is in lower case; or NULL. */
 const char *grpc_metadata(const struct grpc_call *call, const char *name);
-const char *grpc_peer_address(const struct grpc_call *call);
 /* The connection, to ask about its encryption. It lasts as long as the call. */
 const struct stream *grpc_stream(const struct grpc_call *call);
 

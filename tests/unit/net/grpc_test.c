@@ -76,7 +76,7 @@ static void on_http(struct http_request *request, void *context)
 
 static void on_http2(struct stream *stream, const struct peer *peer, void *context)
 {
-    grpc_server_take(((struct bench *)context)->server, stream, peer);
+    grpc_server_take(((struct bench *)context)->server, stream);
 }
 
 static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const uint8_t *name,
@@ -270,7 +270,7 @@ static void a_cancelled_call_stays_valid_until_it_is_finished(void **state)
     nghttp2_session_terminate_session(bench->client, NGHTTP2_NO_ERROR);
     pump(bench);
     wait_until(bench->fixture, bench->caller->has_ended);
-    assert_string_equal(grpc_peer_address(bench->held), "127.0.0.1");
+    assert_false(stream_state(grpc_stream(bench->held))->is_encrypted);
     grpc_reply(bench->held, &((Lodge__StringValue)LODGE__STRING_VALUE__INIT).base);
     assert_int_equal(bench->cancel_count, 1);
 }

@@ -15,7 +15,7 @@ enum {
 static void on_http2(struct stream *stream, const struct peer *peer, void *context)
 {
     const struct sidecar *sidecar = context;
-    grpc_server_take(sidecar->grpc, stream, peer);
+    grpc_server_take(sidecar->grpc, stream);
 }
 
 static bool listen_for_game(const struct sidecar *sidecar, const char *variable,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "keeper/compat/agones/sidecar.h"
+#include "net/url.h"
 
 struct target {
     const struct agones_method *method; /* or NULL */
