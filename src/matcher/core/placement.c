@@ -40,6 +40,11 @@ static bool is_immediate(const struct room *room)
     return room->selection != NULL && room->selection->is_immediate && room->row.active_at_ms == 0;
 }
 
+static bool edits_its_server(const struct room *room)
+{
+    return room->selection != NULL && !edit_is_empty(&room->selection->edit);
+}
+
 void placement_enqueue(struct core *core, struct room *room)
 {
     const struct room_row *row = &room->row;
@@ -118,7 +123,7 @@ static void find_candidates(struct candidates *candidates, struct core *core,
 }
 
 /* Ready before starting; and of each, one that has rooms before an empty one, so that they pack. */
-static struct server *find(struct pool *const *pools, size_t count)
+static struct server *find_existing(struct pool *const *pools, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (pools[i]->sharing.count > 0)
@@ -155,7 +160,7 @@ static struct server *find_or_start(struct core *core, const struct room *room,
     if (room->selection != NULL)
         server = find_selected(room->selection, pools, count);
     else if (!is_always_on)
-        server = find(pools, count);
+        server = find_existing(pools, count);
     if (server != NULL || !takes_new_server(room, pools[0]->profile))
         return server;
 
@@ -175,7 +180,7 @@ void placement_put(struct core *core, struct room *room, struct server *server)
         if (server->row.phase == PHASE_READY)
             pool_note_hand_over(core, server->pool);
     }
-    if (room->selection != NULL && !edit_is_empty(&room->selection->edit))
+    if (edits_its_server(room))
         logbook_add(core, server, &room->selection->edit, false);
     server_note_chosen(core, server);
     run_begin(core, room, server);
@@ -351,8 +356,7 @@ static void find_all_candidates(struct candidates *candidates, struct core *core
 /* Its game asked for it, or its server was chosen now or never, or has been changed for it. */
 static bool is_tied_to_server(const struct room *room)
 {
-    return room->row.opening != 0 || is_immediate(room) ||
-           (room->selection != NULL && !edit_is_empty(&room->selection->edit));
+    return room->row.opening != 0 || is_immediate(room) || edits_its_server(room);
 }
 
 bool placement_has_elsewhere(struct core *core, const struct room *room)

@@ -184,8 +184,8 @@ struct room *room_create(struct core *core, struct app *app, const struct room_r
 {
     struct shelf *shelf = seed->name == NULL ? NULL : shelf_find(app, seed->name);
     bool comes_back = shelf_can_wake(shelf) && seed->kind == ROOM_NAMED;
-    bool is_guest = comes_back && !shelf_is_for(shelf, asked);
-    struct room_options options = is_guest ? room_options_only_place(asked) : *asked;
+    bool is_visitor = comes_back && !shelf_is_for(shelf, asked);
+    struct room_options options = is_visitor ? room_options_only_place(asked) : *asked;
     if (comes_back)
         shelf_recall(shelf, &options);
 
@@ -194,7 +194,7 @@ struct room *room_create(struct core *core, struct app *app, const struct room_r
     if (!demand_fill(&row, &arena, core, app, &options, denial) ||
         !may_create(app, &options, denial) || !may_go_on(shelf, &row, &options, denial))
         return NULL;
-    if (options.code != NULL && !is_guest && !code_check_free(app, options.code, shelf, denial))
+    if (options.code != NULL && !is_visitor && !code_check_free(app, options.code, shelf, denial))
         return NULL;
 
     if (seed->kind == ROOM_NAMED && seed->name != NULL && always_on_reserves(app, seed->name))

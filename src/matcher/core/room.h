@@ -2,8 +2,8 @@
  *
  * Invariants:
  *  - An app's `names` holds the latest room of each name, and no other room is ever live.
- *  - A pending room is in a queue, unless it is gathering or held; a starting or active one has a
- * server.
+ *  - A pending room is in a queue, unless it is gathering or held.
+ *  - A starting or active room has a server.
  *  - An ended room stays in memory until it is archived: see history.h.
  */
 #pragma once

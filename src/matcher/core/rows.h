@@ -329,8 +329,7 @@ struct room_row {
 
     /* What was asked for. */
     uint32_t release;
-    bool
-        is_pinned; /* to that release; otherwise it takes the live one, unless that is the canary */
+    bool is_pinned; /* to that release; else it takes the live one, unless that is the canary */
     const char *profile;
     const char *regions; /* in order, with commas between; "*" is any other */
     enum placement_basis basis;

@@ -254,12 +254,18 @@ void seats_presume_left(struct core *core, struct room *room, uint32_t unnamed_c
     }
 }
 
-void seat_remove(struct core *core, struct seat *seat)
+/* Leaves it to the caller to tell the room. */
+static void discard(struct core *core, struct seat *seat)
 {
-    struct room *room = seat->room;
     ledger_change_seat(core, seat, SEAT_LEFT);
     record_delete(core, &seat->record);
     seat_free(core, seat);
+}
+
+void seat_remove(struct core *core, struct seat *seat)
+{
+    struct room *room = seat->room;
+    discard(core, seat);
     room_occupancy_changed(core, room);
     if (table_count(&room->seats) == 0)
         room_deserted(core, room);
@@ -277,9 +283,7 @@ void seats_clear(struct core *core, struct room *room)
     table_each (struct seat, seat, &room->seats, by_player) {
         if (may_come_back && seat->row.state == SEAT_RESERVED && timer_is_set(&seat->expiry))
             continue;
-        ledger_change_seat(core, seat, SEAT_LEFT);
-        record_delete(core, &seat->record);
-        seat_free(core, seat);
+        discard(core, seat);
     }
 }
 

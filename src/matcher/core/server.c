@@ -121,17 +121,33 @@ struct server *server_start(struct core *core, struct pool *pool, struct cluster
     return server;
 }
 
+static struct event_row server_event(const struct server *server, const char *type)
+{
+    return (struct event_row){
+        .type = type,
+        .app = server->row.app,
+        .release = server->row.release,
+        .server = server->row.id,
+    };
+}
+
 void server_add_event(struct core *core, const struct server *server, const char *type,
                       const struct ending *end)
 {
-    event_add(core, (struct event_row){
-                        .type = type,
-                        .app = server->row.app,
-                        .release = server->row.release,
-                        .server = server->row.id,
-                        .reason = end == NULL ? END_NONE : end->reason,
-                        .message = end == NULL ? NULL : end->message,
-                    });
+    struct event_row event = server_event(server, type);
+    if (end != NULL) {
+        event.reason = end->reason;
+        event.message = end->message;
+    }
+    event_add(core, event);
+}
+
+void server_note_request(struct core *core, const struct server *server, const char *type,
+                         const char *actor)
+{
+    struct event_row event = server_event(server, type);
+    event.actor = actor;
+    event_add(core, event);
 }
 
 bool server_is_full(const struct server *server)
@@ -338,16 +354,4 @@ void server_remove(struct core *core, struct server *server)
     logbook_fini(&server->logbook);
     record_fini(&server->record);
     free(server);
-}
-
-void server_note_request(struct core *core, const struct server *server, const char *type,
-                         const char *actor)
-{
-    event_add(core, (struct event_row){
-                        .type = type,
-                        .actor = actor,
-                        .app = server->row.app,
-                        .release = server->row.release,
-                        .server = server->row.id,
-                    });
 }

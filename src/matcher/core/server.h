@@ -33,6 +33,9 @@ struct server *server_start(struct core *core, struct pool *pool, struct cluster
                             enum server_purpose purpose);
 void server_add_event(struct core *core, const struct server *server, const char *type,
                       const struct ending *end);
+/* Records, as an event, what someone has asked of it. */
+void server_note_request(struct core *core, const struct server *server, const char *type,
+                         const char *actor);
 void server_refile(struct core *core, struct server *server);
 /* A selection that passed it over may now match it. */
 void server_note_selectable(struct core *core, const struct server *server);
@@ -56,7 +59,3 @@ void server_finish(struct core *core, struct server *server, const struct ending
                    const char *log_tail);
 /* Its rooms go first. */
 void server_remove(struct core *core, struct server *server);
-
-/* Records, as an event, what someone has asked of it. */
-void server_note_request(struct core *core, const struct server *server, const char *type,
-                         const char *actor);
