@@ -11,6 +11,7 @@ target_include_directories(limits_stage PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(limits_stage PUBLIC lodge_net PkgConfig::cmocka)
 target_link_options(limits_stage INTERFACE LINKER:--wrap=descriptor_limit)
 
+lodge_test(limits_cluster SOURCES cluster_test.c LINKS limits_stage lodge_cluster)
 lodge_test(limits_dns SOURCES dns_test.c LINKS limits_stage lodge_dns)
 lodge_test(limits_edge_tcp SOURCES edge_tcp_test.c LINKS limits_stage lodge_edge)
 lodge_test(limits_http SOURCES http_test.c LINKS limits_stage)

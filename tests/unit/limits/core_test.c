@@ -5,6 +5,8 @@
 #include "matcher/auth/limiter.h"
 #include "matcher/core/cluster.h"
 #include "matcher/core/server_inputs.h"
+#include "matcher/usage/ledger.h"
+#include "matcher/usage/state.h"
 #include "unit/limits/bound.h"
 
 enum {
@@ -230,6 +232,16 @@ static void a_silent_cluster_is_lost_in_its_time_and_listed_for_seven_days(void 
     assert_null(cluster_find(f.core, "box"));
 }
 
+static void usage_tells_1000_labels_apart_in_a_day(void **state)
+{
+    ledger_open(f.core, &(struct snapshot){0}, f.now, false);
+    for (int i = 0; i <= 1000; i++) {
+        auto_free char *label = string_format("%d", i);
+        assert_string_equal(audience_admit_label(f.core, "game", label),
+                            i < 1000 ? label : "(other)");
+    }
+}
+
 static void a_rate_allows_its_count_at_once_and_then_one_in_each_share_of_its_period(void **state)
 {
     struct limiter limiter = {0};
@@ -275,6 +287,7 @@ int main(void)
         core_test(a_room_waits_for_its_queue_timeout, "max_servers: 1"),
         core_test(a_trial_waits_three_seconds_for_a_cluster, NULL),
         core_test(a_silent_cluster_is_lost_in_its_time_and_listed_for_seven_days, NULL),
+        core_test(usage_tells_1000_labels_apart_in_a_day, NULL),
         cmocka_unit_test(a_rate_allows_its_count_at_once_and_then_one_in_each_share_of_its_period),
         cmocka_unit_test(the_rates_of_500000_callers_are_counted),
     };

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "edge/gate.h"
+#include "edge/udp/hop_note.h"
 #include "edge/udp/udp_relay.h"
 #include "unit/limits/stage.h"
 
@@ -51,7 +52,9 @@ static int set_up(void **state)
     f = (struct fixture){
         .folder = "/tmp/lodge-udp-XXXXXX",
         .game_fd = stage_keep(open_port()),
-        .passage.route = {.run = 1, .rules = {.flows_per_address = 999, .flows_per_room = 999}},
+        .passage.route = {.run = 1,
+                          .hop_key = "secret",
+                          .rules = {.flows_per_address = 999, .flows_per_room = 999}},
     };
     f.passage.route.rules.flow_timeout_ms = MINUTE_MS;
     f.data_fd = stage_keep(open(mkdtemp(f.folder), O_RDONLY | O_DIRECTORY));
@@ -179,6 +182,29 @@ static void flows_on_trial_leave_the_last_eighth_of_a_room(void **state)
     assert_int_equal(send_inward(player_at(56)), DROP_ROOM_FLOWS);
 }
 
+static bool agrees_to_note_from(int64_t offset_ms)
+{
+    static uint64_t flow_id;
+    union address player = stage_address(0, 4242);
+    struct hop_note note = {NOTE_VOUCH, 0, ++flow_id, clock_wall_ms() + offset_ms,
+                            end_from_address(&player)};
+    unsigned char bytes[NOTE_BYTES];
+    hop_note_write(bytes, &note, f.passage.route.hop_key);
+    int fd = player_at(0);
+    f.tally = (struct tally){0};
+    stage_send(fd, bytes, sizeof(bytes));
+    stage_until(is_readable(fd) || f.tally.drops[DROP_BAD_HOP] > 0);
+    return is_readable(fd);
+}
+
+static void the_clocks_of_edges_may_differ_by_a_minute(void **state)
+{
+    assert_true(agrees_to_note_from(MINUTE_MS));
+    assert_false(agrees_to_note_from(MINUTE_MS + 1));
+    assert_true(agrees_to_note_from(-MINUTE_MS));
+    assert_false(agrees_to_note_from(-MINUTE_MS - 1));
+}
+
 /* Each flow is looked at once a second, and a timer that is late runs only once. */
 static void pass_seconds(int count)
 {
@@ -205,6 +231,7 @@ int main(void)
         relay_test(a_flow_on_trial_is_sent_thrice_its_bytes_and_8_kibibytes_and_2_a_second),
         relay_test(a_full_edge_shelters_a_flow_on_trial_for_two_seconds),
         relay_test(flows_on_trial_leave_the_last_eighth_of_a_room),
+        relay_test(the_clocks_of_edges_may_differ_by_a_minute),
         relay_test(a_silent_flow_lasts_its_timeout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

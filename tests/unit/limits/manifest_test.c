@@ -176,6 +176,24 @@ static void a_config_too_large_for_its_variable_still_parses_with_a_warning(void
     assert_bound(parse_without_warning, NULL, 100 * KIB, "limit of 100 KiB");
 }
 
+static size_t count_warnings_shown(size_t count)
+{
+    auto_buffer struct buffer text = {0};
+    buffer_append_text(&text, GAME "profiles:\n");
+    append_repeated(&text, "  empty@:\n", count);
+    struct manifest *manifest = manifest_parse("", text.data, text.length, &(struct error){0});
+    assert_non_null(manifest);
+    size_t shown_count = manifest->warning_count;
+    manifest_free(manifest);
+    return shown_count;
+}
+
+static void the_first_32_warnings_are_shown(void **state)
+{
+    assert_int_equal(count_warnings_shown(32), 32);
+    assert_int_equal(count_warnings_shown(33), 32);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +201,7 @@ int main(void)
         cmocka_unit_test(lengths_and_counts_hold_up_to_their_limit),
         cmocka_unit_test(aliases_are_counted_as_if_written_out),
         cmocka_unit_test(a_config_too_large_for_its_variable_still_parses_with_a_warning),
+        cmocka_unit_test(the_first_32_warnings_are_shown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -22,7 +22,7 @@ static int64_t now_ms = DAY_MS;
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
-    if (clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_COARSE)
+    if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_COARSE)
         return (int)syscall(SYS_clock_gettime, clock, time);
     *time = (struct timespec){now_ms / SECOND_MS, now_ms % SECOND_MS * NANOSECONDS_PER_MS};
     return 0;

@@ -1,6 +1,6 @@
 /* A loop on which time stands still until the test moves it, so that a timeout is tried to the
  * millisecond and a rate to the packet, however busy the machine is. A program that links this has
- * no other monotonic clock. */
+ * no other clock. */
 #pragma once
 
 #include <uv.h>
