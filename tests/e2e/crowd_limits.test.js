@@ -7,9 +7,12 @@ import { test } from 'node:test';
 import { WebSocket } from 'ws';
 
 import { checkBounds, GIB, KIB, listOf, MIB, paddedTo } from './lib/bounds.js';
+import { addEdge } from './lib/edges.js';
 import { newLodge, puppetEnv, sourcePath, startLodge, until } from './lib/index.js';
 
-const GET = 'GET / HTTP/1.1\r\nHost: a\r\n\r\n';
+/** So many speak at a time, which stays within an edge's shares for heads and for calls. */
+const BATCH = 32;
+const GET = 'GET /healthz HTTP/1.1\r\nHost: a\r\n\r\n';
 const HTTP2_PING = '\0\0\x08\x06\0\0\0\0\0anybody?';
 /** What a caller opens with, what it then repeats, and what each answer has once. */
 const HTTP = { opening: '', question: GET, answer: 'HTTP/1.1 ' };
@@ -34,18 +37,20 @@ const announce = (line, token, length) => headOf(line, token, `Content-Length: $
 
 async function checkConnections(t, url, limit, { opening, question, answer }) {
   const sockets = [];
-  const untilAnswered = (times) =>
-    until(() => sockets.every(({ heard }) => heard.split(answer).length > times), `${sockets.length} answers`);
+  const untilAnswered = (some, times) =>
+    until(() => some.every(({ heard }) => heard.split(answer).length > times), `answer ${times} on each connection`);
 
   while (sockets.length < limit) {
-    sockets.push(...listOf(32, () => dial(t, url, opening + question)));
-    await untilAnswered(1);
+    sockets.push(...listOf(BATCH, () => dial(t, url, opening + question)));
+    await untilAnswered(sockets, 1);
   }
-  for (const socket of sockets) socket.write(question);
-  await untilAnswered(2);
+  for (let first = 0; first < limit; first += BATCH) {
+    const some = sockets.slice(first, first + BATCH);
+    for (const socket of some) socket.write(question);
+    await untilAnswered(some, 2);
+  }
 
-  sockets.push(dial(t, url, opening + question));
-  await untilAnswered(1);
+  await untilAnswered([dial(t, url, opening + question)], 1);
   await until(() => sockets.some(({ destroyed }) => destroyed), 'an idle one to make way');
 }
 
@@ -116,9 +121,16 @@ test("a keeper's crowds", async (t) => {
   lodge.clusters[0].signal('SIGSTOP');
   await t.test('data calls under way: 128', (t) =>
     checkUnderWay(t, sdk, 128, headOf('GET /v1/data/key', token), /429.*limit of 128 calls/s));
-  await t.test('calls that wait for a reservation: 8', (t) =>
-    checkUnderWay(t, multiplay, 8, headOf(`POST /v1/servers/${number}/reservations`, ''), /429.*8 calls are waiting/s));
   lodge.clusters[0].signal('SIGCONT');
+
+  await lodge.matcher.stop();
+  await t.test('calls that wait for a reservation: 8, for 8 s', async (t) => {
+    const startMs = performance.now();
+    const reserve = headOf(`POST /v1/servers/${number}/reservations`, '');
+    const sockets = await checkUnderWay(t, multiplay, 8, reserve, /429.*8 calls are waiting/s);
+    await until(() => countWith(sockets, 503) === 8, 'the keeper to give up');
+    assert.ok(performance.now() - startMs > 7900);
+  });
 });
 
 test("the matcher's crowds", async (t) => {
@@ -155,4 +167,11 @@ test('calls that wait take two thirds of the descriptors, and one more is answer
   const body = JSON.stringify({ name: 'queued' });
   const head = headOf('POST /v1/apps/game/rooms?wait=600', lodge.api.token, `Content-Length: ${body.length}`);
   await checkUnderWay(t, lodge.url, 600, head + body, /"pending"/);
+});
+
+test("an edge's connections take three eighths of its descriptors", async (t) => {
+  const lodge = await newLodge(t);
+  await lodge.startMatcher();
+  const { host, frontPort } = await addEdge(lodge, 'eu-1', { through: ['prlimit', '--nofile=512'], args: ['--kernel=off'] });
+  await checkConnections(t, `http://${host}:${frontPort}`, 192, HTTP);
 });

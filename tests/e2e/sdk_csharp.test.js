@@ -177,6 +177,11 @@ monoTest('a join is tried again five times, and waits for a Retry-After of up to
   assert.equal(await outcomeOf(...refusals(1, '61')), 'no_capacity');
 });
 
+monoTest("16,384 of a server's calls may wait their turn", async (t) => {
+  const { URL } = await script(t, [SILENCE]);
+  assert.deepEqual(await play('crowd', { LODGE_SDK_URL: URL, LODGE_SDK_TOKEN: 'a' }), ['queue_full after 16384']);
+});
+
 monoTest('JSON may have 128 levels', async () => {
   const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
   assert.deepEqual(await play('json', {}, [nested(128), nested(129)]), [nested(128), 'refused']);

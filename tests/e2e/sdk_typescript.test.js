@@ -264,6 +264,24 @@ test("a 503 and a proxy's 502 are retried as the same call; other errors are not
   assert.deepEqual(keys.map((key) => key === keys[0]), [true, true, true, false]);
 });
 
+test("a proxy's failure is retried five times, and an update is tried 50 times", async (t) => {
+  // No pause then has any jitter, and an update has no pause.
+  t.mock.method(Math, 'random', () => 0);
+  const lodge = await newLodge(t);
+  async function backendThatFails(count, failure) {
+    const datum = { body: { key: 'score', player: null, version: 1, value: 0 } };
+    const { url } = await startStandIn(t, lodge, ({ method }) => (method === 'PUT' && count-- > 0 ? failure : datum));
+    return new LodgeBackend({ url, app: APP, token: 'token' });
+  }
+  const conflict = { status: 409, body: { error: { code: 'version_conflict', message: '' } } };
+  const update = async (count) => (await backendThatFails(count, conflict)).data.update('score', () => 1);
+  const put = async (count) => (await backendThatFails(count, { status: 502, body: '<h1>' })).data.put('score', 1);
+
+  await update(49);
+  await refused(update(50), 409, 'version_conflict');
+  await Promise.all([put(5), refused(put(6), 502, 'unexpected_reply')]);
+});
+
 test('a call rides out a restart of the matcher', async (t) => {
   const { lodge, backend } = await startApp(t, {}, { apart: true });
   const { id } = await backend.createRoom({ name: 'friday' });

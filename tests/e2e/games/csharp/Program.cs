@@ -61,6 +61,7 @@ static class Program
             case "nearby": return Scenarios.Nearby(url);
             case "edge": return Scenarios.Edge(url);
             case "outside": return Scenarios.Outside();
+            case "crowd": return Scenarios.Crowd();
             case "json": return Scenarios.EchoJson();
             case "webhook": return Scenarios.VerifyWebhooks();
             default: throw new ArgumentException(name);

@@ -156,6 +156,21 @@ static class Scenarios
         Say(await Outcome(() => lodge.CheckTicketAsync("ticket")));
     }
 
+    /// <summary>The keeper is silent, so calls wait until one is refused.</summary>
+    public static async Task Crowd()
+    {
+        var lodge = new LodgeServer();
+        for (int waiting = 0; waiting < 100000; waiting++)
+        {
+            Task call = lodge.ReadyAsync();
+            if (call.IsCompleted)
+            {
+                Say($"{await Outcome(() => call)} after {waiting}");
+                return;
+            }
+        }
+    }
+
     public static Task EchoJson()
     {
         for (string line; (line = Console.ReadLine()) != null;)
