@@ -3,15 +3,18 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 
 import { checkBounds, filling, listOf } from './lib/bounds.js';
-import { startLodge } from './lib/index.js';
+import { NEVER_LOST } from './lib/fleet.js';
+import { newLodge, startLodge } from './lib/index.js';
 import { allocationBody, allocationsPath } from './lib/multiplay.js';
 import { SILENCE, startStandIn } from './lib/stand_in.js';
 
 const NO_RATES = { per_player: { calls: 'off', rooms: 'off' }, per_address: { calls: 'off', rooms: 'off' } };
 
-/** No cluster is left, so rooms wait and cost little. */
+/** Its cluster is away, so rooms wait and cost little. */
 async function startIdleMatcher(t, manifest) {
-  const lodge = await startLodge(t, { apart: true });
+  const lodge = await newLodge(t);
+  await lodge.startMatcher({ args: NEVER_LOST });
+  await lodge.startCluster();
   await lodge.deploy({ queue_timeout: '1h', ...manifest });
   await lodge.clusters[0].kill();
   return lodge;
