@@ -14,6 +14,8 @@
 
 enum {
     READ_BYTES = 4096,
+    BULK_STEP_BYTES = 256 * KIB,
+    BULK_IN_FLIGHT_BYTES = 4 * MIB,
 };
 
 void fd_close(int *fd)
@@ -34,6 +36,21 @@ bool fd_write_all(int fd, const void *bytes, size_t length)
         written += (size_t)count;
     }
     return true;
+}
+
+/* A failure that the wait reports is not reported again by fsync, so it must not be dropped. */
+bool fd_write_bulk(int fd, const void *bytes, size_t length)
+{
+    if (!fd_write_all(fd, bytes, length))
+        return false;
+    off_t end = lseek(fd, 0, SEEK_CUR);
+    off_t step_end = end - end % BULK_STEP_BYTES;
+    if (end < 0 || step_end <= end - (off_t)length ||
+        sync_file_range(fd, 0, step_end, SYNC_FILE_RANGE_WRITE) < 0)
+        return true;
+    return step_end <= BULK_IN_FLIGHT_BYTES ||
+           sync_file_range(fd, 0, step_end - BULK_IN_FLIGHT_BYTES, SYNC_FILE_RANGE_WAIT_BEFORE) ==
+               0;
 }
 
 ssize_t fd_read_full(int fd, void *bytes, size_t length)

@@ -137,7 +137,7 @@ static bool make_file(const struct unpacking *unpacking, struct place place, off
         int result = archive_read_data_block(unpacking->archive, &bytes, &length, &offset);
         if (result != ARCHIVE_OK)
             return result == ARCHIVE_EOF || fail_to_read(unpacking, err);
-        if (lseek(fd, offset, SEEK_SET) < 0 || !fd_write_all(fd, bytes, length))
+        if (lseek(fd, offset, SEEK_SET) < 0 || !fd_write_bulk(fd, bytes, length))
             return error_errno(err, "write it");
     }
 }

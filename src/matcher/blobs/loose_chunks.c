@@ -135,7 +135,7 @@ static bool batch_add(struct chunk_batch *batch, const struct hash *hash, const 
     struct hash_text name = hash_text(hash);
     auto_close int fd = openat(batch->folder_fd, name.text,
                                O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (fd >= 0 && fd_write_all(fd, record, length))
+    if (fd >= 0 && fd_write_bulk(fd, record, length))
         return true;
     error_write_errno(err, "store a chunk");
     unlinkat(batch->folder_fd, name.text, 0);

@@ -68,6 +68,36 @@ static void assert_removes(const char *path)
     assert_int_equal(lstat(path, &(struct stat){0}), -1);
 }
 
+static void bulk_is_written_whole_to_a_file_or_a_pipe(void **state)
+{
+    enum {
+        PIECE_BYTES = 100003,
+        PIECE_COUNT = 60
+    };
+    auto_buffer struct buffer written = {0};
+    auto_close int fd = open("bulk", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    for (int i = 0; i < PIECE_COUNT; i++) {
+        char *piece = memset(buffer_reserve(&written, PIECE_BYTES), i, PIECE_BYTES);
+        buffer_advance(&written, PIECE_BYTES);
+        assert_true(fd_write_bulk(fd, piece, PIECE_BYTES));
+    }
+    auto_buffer struct buffer stored = {0};
+    struct error err;
+    assert_true(file_read(&stored, AT_FDCWD, "bulk", written.length, &err));
+    assert_int_equal(stored.length, written.length);
+    assert_memory_equal(stored.data, written.data, written.length);
+
+    int ends[2];
+    char heard[4];
+    assert_int_equal(pipe2(ends, O_CLOEXEC), 0);
+    assert_true(fd_write_bulk(ends[1], "pipe", 4));
+    assert_int_equal(fd_read_full(ends[0], heard, 4), 4);
+    assert_memory_equal(heard, "pipe", 4);
+    assert_false(fd_write_bulk(ends[0], "back", 4));
+    fd_close(&ends[0]);
+    fd_close(&ends[1]);
+}
+
 static void file_is_read_up_to_its_limit(void **state)
 {
     static const size_t sizes[] = {1, 4095, 4096, 4097, 8192, 100000};
@@ -179,6 +209,7 @@ static void removing_leaves_the_parents_mode_alone(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        folder_test(bulk_is_written_whole_to_a_file_or_a_pipe),
         folder_test(file_is_read_up_to_its_limit),
         folder_test(reading_says_what_failed),
         folder_test(replacing_sets_the_mode_and_leaves_no_draft),
