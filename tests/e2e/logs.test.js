@@ -124,6 +124,21 @@ test('a flood keeps the newest lines, whole and in order, within the bound on di
   assertNewest(await lodge.logLines('friday'));
 });
 
+test('a follower gets all of a burst, at no more than 4 MiB a second', async (t) => {
+  const count = 80_000;
+  const { lodge, room } = await startRoom(t);
+  const follower = await follow(lodge);
+  const began = performance.now();
+  await ask(room, `flood ${count}`);
+  await until(() => follower.text.slice(-200).includes(`line ${count} `));
+  const seconds = (performance.now() - began) / 1000;
+
+  assert.ok(follower.text.length / seconds < 4.5 * 1024 * 1024, `it took only ${seconds} s`);
+  const lines = withoutTimes(follower.text).trimEnd().split('\n');
+  assert.equal(lines.length, count);
+  assert.ok(lines.every((line, i) => line.startsWith(`line ${i + 1} `)));
+});
+
 test('bytes that are not UTF-8 are replaced, NULs dropped, and the rest kept', async (t) => {
   const script = '#!/bin/sh\nprintf "caf\\351 \\000 日本語\\n"\nexec ./puppet --udp "$PORT"\n';
   const { lodge, folder } = await startRoom(t, { command: './start' }, { start: script });

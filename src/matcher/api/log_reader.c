@@ -15,6 +15,8 @@ enum {
     FOLLOW_WAIT_MS = 20 * SECOND_MS,
     /* How often a follower looks whether a silent cluster is back. */
     SILENT_RETRY_MS = 250,
+    /* Nobody reads faster, and a game that floods its log would fill the loops that carry it. */
+    FOLLOW_MAX_BYTES_PER_S = 4 * MIB,
 };
 
 struct reader {
@@ -24,11 +26,12 @@ struct reader {
     const char *cluster;
 
     uint64_t offset;
-    uint64_t stop_offset; /* without follow, where the log ended when the reader came */
+    uint64_t news_offset; /* where the log ended when the reader came */
+    uint64_t stop_offset; /* the same without follow; with it, the end of a complete log */
+    int64_t pause_ms;     /* after the piece that is being sent */
     bool has_begun;       /* the reply's head is sent */
     bool cluster_lacks_it;
-    bool seeks_tail; /* it holds lines back until it has come to `tail_offset` */
-    uint64_t tail_offset;
+    bool seeks_tail; /* it holds lines back until it has come to `news_offset` */
     struct buffer tail;
 
     struct log_call log_call;
@@ -42,6 +45,7 @@ struct reader {
 };
 
 static void read_next(struct reader *reader);
+static void read_next_after(struct reader *reader, int64_t pause_ms);
 
 static void begin(struct reader *reader)
 {
@@ -84,7 +88,11 @@ static void on_hangup(struct http_request *request, void *context)
 
 static void on_sent(struct http_request *request, void *context)
 {
-    read_next(context);
+    struct reader *reader = context;
+    if (reader->pause_ms == 0)
+        read_next(reader);
+    else
+        read_next_after(reader, reader->pause_ms);
 }
 
 static void note_gap(struct reader *reader, const struct log_piece *piece)
@@ -100,7 +108,7 @@ static void add_to_tail(struct reader *reader, const struct log_piece *piece)
 {
     log_tail_add(&reader->tail, piece->text, piece->length, reader->request.tail_lines);
     reader->offset = piece->offset + piece->length;
-    reader->seeks_tail = piece->length > 0 && reader->offset < reader->tail_offset;
+    reader->seeks_tail = piece->length > 0 && reader->offset < reader->news_offset;
     if (reader->seeks_tail || reader->tail.length == 0)
         read_next(reader);
     else
@@ -112,7 +120,7 @@ static void pass_on(struct reader *reader, const struct log_piece *piece)
 {
     if (!reader->has_begun && !reader->request.follows)
         reader->stop_offset = piece->end_offset;
-    reader->tail_offset = MIN(reader->tail_offset, piece->end_offset);
+    reader->news_offset = MIN(reader->news_offset, piece->end_offset);
     if (piece->is_complete)
         reader->stop_offset = MIN(reader->stop_offset, piece->end_offset);
     begin(reader);
@@ -131,6 +139,9 @@ static void pass_on(struct reader *reader, const struct log_piece *piece)
     if (piece->offset > reader->offset)
         note_gap(reader, piece);
     reader->offset = piece->offset + piece->length;
+    bool is_paced =
+        reader->request.follows && !piece->is_complete && piece->offset >= reader->news_offset;
+    reader->pause_ms = is_paced ? (int64_t)piece->length * SECOND_MS / FOLLOW_MAX_BYTES_PER_S : 0;
     http_reply_write(reader->call->request, piece->text, piece->length, on_sent, reader);
 }
 
@@ -166,6 +177,12 @@ static void on_watch_failed(struct watch *watch, const struct error *why)
 static const struct watch_type watch_type = {has_server_or_ended, on_room_placed, on_retry,
                                              on_watch_failed};
 
+static void read_next_after(struct reader *reader, int64_t pause_ms)
+{
+    struct call *call = reader->call;
+    watch_start(call->api->watches, &call->watch, &watch_type, ROW_ROOM, 0, pause_ms);
+}
+
 static void wait_for_cluster(struct reader *reader)
 {
     struct call *call = reader->call;
@@ -176,7 +193,7 @@ static void wait_for_cluster(struct reader *reader)
         finish(reader);
     } else if (reader->request.follows && cluster != NULL && cluster->row.lost_at_ms == 0) {
         begin(reader);
-        watch_start(call->api->watches, &call->watch, &watch_type, ROW_ROOM, 0, SILENT_RETRY_MS);
+        read_next_after(reader, SILENT_RETRY_MS);
     } else if (reader->has_begun) {
         cut_short(reader);
     } else {
@@ -289,7 +306,7 @@ void call_stream_log(struct call *call, const struct log_request *request,
         .cluster = arena_string(&call->arena, source->cluster),
         .stop_offset = UINT64_MAX,
         .seeks_tail = request->has_tail,
-        .tail_offset = UINT64_MAX,
+        .news_offset = UINT64_MAX,
     };
     call->state = reader;
     call->on_free = free_tail;
