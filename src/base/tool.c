@@ -100,6 +100,7 @@ static void become_tool(const struct tool_run *run, const char *path, const char
     bool is_ready = chdir(run->folder) == 0 && (!run->is_enclosed || mount_own_proc());
     for (int fd = 0; is_ready && fd <= STDERR_FILENO; fd++)
         is_ready = dup2(stdio[fd], fd) == fd;
+    close_range(STDERR_FILENO + 1, ~0U, 0);
     if (is_ready)
         execve(path, (char *const *)run->arguments, (char *const *)env);
     syscall(SYS_exit_group, COULD_NOT_START);

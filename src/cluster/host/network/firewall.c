@@ -69,6 +69,7 @@ static bool run_nft(struct buffer *output, const char *nft_path, const char *scr
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, fd, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, fd, STDERR_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
     pid_t pid;
     char *arguments[] = {"nft", "--terse", (char *)script, NULL};
     int failure = posix_spawn(&pid, nft_path, &files, NULL, arguments, (char *[]){NULL});
