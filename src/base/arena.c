@@ -41,14 +41,19 @@ static void *reserve(struct arena *arena, size_t size_bytes, size_t alignment)
     return block->bytes + start;
 }
 
+void *arena_reserve(struct arena *arena, size_t size_bytes)
+{
+    return reserve(arena, size_bytes, alignof(max_align_t));
+}
+
 void *arena_new(struct arena *arena, size_t size_bytes)
 {
-    return memset(reserve(arena, size_bytes, alignof(max_align_t)), 0, size_bytes);
+    return memset(arena_reserve(arena, size_bytes), 0, size_bytes);
 }
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size_bytes)
 {
-    void *copy = reserve(arena, size_bytes, alignof(max_align_t));
+    void *copy = arena_reserve(arena, size_bytes);
     return size_bytes == 0 ? copy : memcpy(copy, bytes, size_bytes);
 }
 

@@ -12,6 +12,8 @@ struct arena {
 
 /* Zeroed memory, aligned for any type. */
 __attribute__((returns_nonnull)) void *arena_new(struct arena *arena, size_t size_bytes);
+/* The same, not zeroed. */
+__attribute__((returns_nonnull)) void *arena_reserve(struct arena *arena, size_t size_bytes);
 #define arena_array(arena, type, count) ((type *)arena_new(arena, sizeof(type) * (count)))
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size_bytes);

@@ -6,6 +6,25 @@
 
 static const char byte_order_mark[] = "\xef\xbb\xbf";
 
+/* Jansson's allocator takes no context. This is set only within json_parse_in. */
+static _Thread_local struct arena *current_arena;
+
+static void *allocate(size_t size_bytes)
+{
+    return current_arena == NULL ? malloc(size_bytes) : arena_reserve(current_arena, size_bytes);
+}
+
+static void release(void *memory)
+{
+    if (current_arena == NULL)
+        free(memory);
+}
+
+__attribute__((constructor)) static void set_allocator(void)
+{
+    json_set_alloc_funcs(allocate, release);
+}
+
 /* Given an opening quote, returns the closing one, or `end`. */
 static const char *string_end(const char *at, const char *end)
 {
@@ -62,6 +81,14 @@ json_t *json_parse(const char *text, size_t length, struct error *err)
     else if (value == NULL)
         error_write(err, "not JSON: %s (line %d, column %d)", failure.text, failure.line,
                     failure.column);
+    return value;
+}
+
+json_t *json_parse_in(struct arena *arena, const char *text, size_t length, struct error *err)
+{
+    current_arena = arena;
+    json_t *value = json_parse(text, length, err);
+    current_arena = NULL;
     return value;
 }
 

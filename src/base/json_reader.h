@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 
 enum {
@@ -19,6 +20,9 @@ enum {
 /* Parses any JSON value, after an optional byte order mark; NULL on failure. Every number becomes
  * a real, so that one past 2^63 in a user's data is no error: read whole ones with json_to_int. */
 json_t *json_parse(const char *text, size_t length, struct error *err);
+/* The same, for what is parsed very often. The tree goes with the arena, and must not be changed
+ * or released. */
+json_t *json_parse_in(struct arena *arena, const char *text, size_t length, struct error *err);
 
 /* False unless `value` is a whole number from `min` to `max`. */
 bool json_to_int(const json_t *value, int64_t min, int64_t max, int64_t *number);

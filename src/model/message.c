@@ -245,7 +245,8 @@ bool message_read(struct message *message, struct arena *arena, const char *text
                   struct error *err)
 {
     *message = (struct message){0};
-    auto_json json_t *root = json_parse(text, length, err);
+    auto_arena struct arena tree = {0};
+    json_t *root = json_parse_in(&tree, text, length, err);
     if (root == NULL)
         return false;
 

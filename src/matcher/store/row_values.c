@@ -56,7 +56,8 @@ static bool read_enum(unsigned *value, const struct column *column, const char *
 static bool read_ports(struct ports *ports, struct arena *arena, const char *text)
 {
     struct error ignored;
-    auto_json json_t *array = json_parse(text, strlen(text), &ignored);
+    auto_arena struct arena tree = {0};
+    const json_t *array = json_parse_in(&tree, text, strlen(text), &ignored);
     return array != NULL && ports_read(ports, arena, array, &ignored);
 }
 

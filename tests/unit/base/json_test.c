@@ -140,6 +140,22 @@ static void member_span_is_the_text_as_it_was_sent(void **state)
     }
 }
 
+/* Under AddressSanitizer, a node that is given to the wrong allocator fails this. */
+static void tree_in_an_arena_equals_one_on_the_heap(void **state)
+{
+    static const char text[] =
+        "{\"a\": [1, 2, 3, 4, 5, 6, 7, 8, 9, 1.5], \"\\u00e9\": \"\\n\", \"b\": 1, \"b\": {}}";
+    auto_arena struct arena arena = {0};
+    struct error err;
+    assert_null(json_parse_in(&arena, text, strlen(text) - 1, &err));
+    const json_t *tree = json_parse_in(&arena, text, strlen(text), &err);
+    auto_json json_t *on_heap = parse(text, &err);
+    assert_true(json_equal(tree, on_heap));
+
+    arena_fini(&arena);
+    assert_string_equal(json_get_string(on_heap, "\xc3\xa9", ""), "\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -149,6 +165,7 @@ int main(void)
         cmocka_unit_test(bad_json_is_refused_with_the_cause),
         cmocka_unit_test(depth_is_limited_but_brackets_in_strings_do_not_count),
         cmocka_unit_test(getters_fall_back_on_another_type_or_an_inexact_number),
+        cmocka_unit_test(tree_in_an_arena_equals_one_on_the_heap),
         cmocka_unit_test(member_span_is_the_text_as_it_was_sent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
