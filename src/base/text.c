@@ -82,7 +82,8 @@ uint32_t utf8_code_point(const char *bytes, size_t length)
 bool utf8_is_valid(const char *bytes, size_t length)
 {
     for (size_t at = 0; at < length;) {
-        size_t step = utf8_character_length(bytes + at, length - at);
+        size_t step =
+            (unsigned char)bytes[at] < 0x80 ? 1 : utf8_character_length(bytes + at, length - at);
         if (step == 0)
             return false;
         at += step;

@@ -11,7 +11,8 @@ struct worker {
     pthread_t thread;
     atomic_bool cancelled;
 
-    pthread_mutex_t mutex; /* guards the rest */
+    /* Guards the rest. A job is announced outside it, or whoever woke would first wait for it. */
+    pthread_mutex_t mutex;
     pthread_cond_t wake_thread;
     struct list waiting;
     struct list done;
@@ -41,7 +42,9 @@ static void *run_jobs(void *context)
         job->type->run(job, &worker->cancelled);
         pthread_mutex_lock(&worker->mutex);
         list_append(&worker->done, &job->node);
+        pthread_mutex_unlock(&worker->mutex);
         uv_async_send(&worker->wake_loop);
+        pthread_mutex_lock(&worker->mutex);
     }
     worker->has_finished = true;
     uv_async_send(&worker->wake_loop);
@@ -92,8 +95,8 @@ void worker_submit_take(struct worker *worker, struct job *job, const struct job
     *job = (struct job){.type = type};
     pthread_mutex_lock(&worker->mutex);
     list_append(&worker->waiting, &job->node);
-    pthread_cond_signal(&worker->wake_thread);
     pthread_mutex_unlock(&worker->mutex);
+    pthread_cond_signal(&worker->wake_thread);
 }
 
 void worker_close(struct worker *worker)

@@ -1,6 +1,6 @@
 #include "matcher/core/effects.h"
 
-#include <sodium/crypto_generichash.h>
+#include <sodium/crypto_stream_chacha20.h>
 
 #include "base/text.h"
 
@@ -14,15 +14,15 @@ uint64_t core_next_key(struct core *core, enum row_type type)
     return ++core->last_keys[type];
 }
 
-/* A keyed hash of a counter: repeatable from its seed, and fit to make keys of. */
+/* A cipher's stream, with a counter for its nonce: repeatable from its seed, and fit to make keys
+ * of. */
 void core_random_fill(struct core *core, void *bytes, size_t length)
 {
-    unsigned char block[crypto_generichash_BYTES_MAX];
-    assert(length <= sizeof(block));
+    static_assert(sizeof(core->random_key) == crypto_stream_chacha20_KEYBYTES, "no key");
+    static_assert(sizeof(core->random_count) == crypto_stream_chacha20_NONCEBYTES, "no nonce");
     core->random_count++;
-    crypto_generichash(block, sizeof(block), (const unsigned char *)&core->random_count,
-                       sizeof(core->random_count), core->random_key, sizeof(core->random_key));
-    memcpy(bytes, block, length);
+    crypto_stream_chacha20(bytes, length, (const unsigned char *)&core->random_count,
+                           core->random_key);
 }
 
 struct id core_random_id(struct core *core)

@@ -21,9 +21,11 @@ static void add_event(struct core *core, const struct room *room, const char *ty
     event_add(core, event);
 }
 
-static void join(struct core *core, struct room *room, const char *player)
+static struct seat *join(struct core *core, struct room *room, const char *player)
 {
-    seat_set_state(core, seat_find(room, player) ?: seat_create(core, room, player), SEAT_JOINED);
+    struct seat *seat = seat_find(room, player) ?: seat_create(core, room, player);
+    seat_set_state(core, seat, SEAT_JOINED);
+    return seat;
 }
 
 static void leave(struct core *core, struct seat *seat, bool holds_seat)
@@ -96,9 +98,8 @@ static void reconcile(struct core *core, struct room *room, const struct observe
         const struct member *member = &seen->members[i];
         if (member->left != 0)
             continue;
-        if (seat_find(room, member->player) == NULL)
-            join(core, room, member->player);
-        seat_find(room, member->player)->is_listed = true;
+        struct seat *seat = seat_find(room, member->player) ?: join(core, room, member->player);
+        seat->is_listed = true;
     }
     if (room->joined_count == 0 && seen->member_count == 0)
         return;

@@ -21,6 +21,12 @@ struct sqlite {
     sqlite3_stmt *prepared[STATEMENT_SLOTS];
 };
 
+/* SQLite would take a lock of the whole process's for each allocation, only to count it. */
+__attribute__((constructor)) static void stop_counting_memory(void)
+{
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+}
+
 static struct sqlite *sqlite_of(struct connection *connection)
 {
     return container_of(connection, struct sqlite, base);
@@ -77,15 +83,22 @@ static void bind_parameters(sqlite3_stmt *prepared, const struct statement *stat
     }
 }
 
+/* A connection without a mutex may read its columns as values, which is the quicker way. */
+static struct value read_value(sqlite3_value *value)
+{
+    int type = sqlite3_value_type(value);
+    if (type == SQLITE_INTEGER)
+        return NUMBER_VALUE(sqlite3_value_int64(value));
+    return TEXT_VALUE(type == SQLITE_NULL ? NULL : (const char *)sqlite3_value_text(value));
+}
+
 static bool visit_row(sqlite3_stmt *prepared, row_visitor *visit, void *context, struct error *err)
 {
     struct value columns[MAX_COLUMNS];
     int count = sqlite3_column_count(prepared);
     assert(count <= MAX_COLUMNS);
     for (int i = 0; i < count; i++)
-        columns[i] = sqlite3_column_type(prepared, i) == SQLITE_INTEGER
-                         ? NUMBER_VALUE(sqlite3_column_int64(prepared, i))
-                         : TEXT_VALUE((const char *)sqlite3_column_text(prepared, i));
+        columns[i] = read_value(sqlite3_column_value(prepared, i));
     return visit(columns, context, err);
 }
 
