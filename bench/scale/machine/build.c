@@ -32,7 +32,6 @@ struct peaks {
 
 struct deploy {
     double seconds;
-    double moved_mb;
     struct peaks peaks;
     struct latencies bystanders;
 };
@@ -94,11 +93,9 @@ static struct deploy measure_deploy(const struct site *site, const char *app)
 {
     struct load *bystanders = bystander_start(site);
     double began_ms = loop_now_ms();
-    double before_mb = loopback_mb();
     double command_mb = site_deploy(site, app);
     struct deploy deploy = {
         .seconds = (loop_now_ms() - began_ms) / 1e3,
-        .moved_mb = loopback_mb() - before_mb,
         .peaks = {command_mb, child_peak_mb(site->matcher.pid), child_peak_mb(site->cluster)},
     };
     deploy.bystanders = bystander_stop(bystanders);
@@ -128,14 +125,19 @@ static void report_memory(const char *work, struct deploy large, struct deploy s
     });
 }
 
-static void report_bytes(struct deploy change, struct deploy whole, uint64_t size_mb)
+/* In a deploy of its own, as the other game's calls would be most of them. */
+static void report_bytes(const struct site *site, uint64_t size_mb)
 {
-    if (whole.moved_mb < 2 * (double)size_mb)
-        errx(1, "the first deploy moved only %.0f MB", whole.moved_mb);
-    double percent = change.moved_mb / (double)size_mb * 100;
+    double before_mb = loopback_mb();
+    if (before_mb < 2 * (double)size_mb)
+        errx(1, "the first deploy moved only %.0f MB", before_mb);
+    change_game("large", size_mb);
+    site_deploy(site, "large");
+    double moved_mb = loopback_mb() - before_mb;
+    double percent = moved_mb / (double)size_mb * 100;
     row_print(&(struct row){
-        .work = "bytes that the change moves, up and down together",
-        .measured = cell("%.1f MB", change.moved_mb).text,
+        .work = "bytes that such a change moves, up and down together",
+        .measured = cell("%.1f MB", moved_mb).text,
         .floor = cell("the build: %.0f MB", (double)size_mb).text,
         .ratio = cell("%.2f%%", percent).text,
         .goal = cell("under %.0f%%", MOVED_GOAL_PERCENT).text,
@@ -160,8 +162,8 @@ int main(void)
     change_game("large", size_mb);
     struct deploy change = measure_deploy(&site, "large");
     report_memory("a small change to it", change, small);
-    report_bytes(change, whole, size_mb);
     bystander_print_row("during the change", change.bystanders, quiet);
+    report_bytes(&site, size_mb);
     site_stop(&site);
     return 0;
 }
