@@ -1,13 +1,20 @@
 // Holds replies against docs/openapi.json.
 import { readFileSync } from 'node:fs';
-
-import Ajv from 'ajv/dist/2020.js';
-import addFormats from 'ajv-formats';
+import { createRequire } from 'node:module';
 
 import { sourcePath } from './paths.js';
 
 const document = JSON.parse(readFileSync(sourcePath('docs/openapi.json'), 'utf8'));
-const ajv = addFormats(new Ajv({ strict: false, allErrors: true })).addSchema(document, 'api');
+
+// Hundreds of processes each check a few replies, so starting costs more than checking.
+let ajv = null;
+function startAjv() {
+  const require = createRequire(import.meta.url);
+  const Ajv = require('ajv/dist/2020.js');
+  const sparing = { meta: false, validateSchema: false, inlineRefs: false, code: { optimize: false } };
+  const made = require('ajv-formats')(new Ajv({ strict: false, allErrors: true, ...sparing }));
+  return made.addSchema(document, 'api');
+}
 
 const routes = Object.keys(document.paths).map((template) => ({
   template,
@@ -58,7 +65,7 @@ export function findMismatch(method, path, { status, headers, text, body }) {
   if (!response.content[type]) return `the type ${type} is not described`;
   if (!response.content[type].schema) return null;
   const pointer = [...keys, 'content', type, 'schema'].map(escapeKey).join('/');
-  const validate = ajv.getSchema(`api#/${pointer}`);
+  const validate = (ajv ??= startAjv()).getSchema(`api#/${pointer}`);
   if (validate(body)) return null;
   const explain = (error) => `${error.instancePath} ${error.message} ${JSON.stringify(error.params)}`;
   return validate.errors.map(explain).join('; ');
