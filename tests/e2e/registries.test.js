@@ -227,6 +227,23 @@ testWithImages("the matcher's registry serves an app's images to those who may h
   assert.equal((await lodge.api.as(cluster).post('/v1/chunks', Buffer.alloc(0))).status, 403);
 });
 
+testWithImages('a manifest is served as it is stored, whatever size its index gives it', async (t) => {
+  const lodge = await startLodge(t);
+  for (const size of [50_000_000, 7]) {
+    const layout = writeImage(lodge.game(), { config });
+    const index = JSON.parse(readFileSync(join(layout, 'index.json')));
+    const [described] = index.manifests;
+    writeFileSync(join(layout, 'index.json'), JSON.stringify({ ...index, manifests: [{ ...described, size }] }));
+    await lodge.deployFolder(layout);
+    const [{ build }] = await lodge.api.list(RELEASES);
+    const { number } = await lodge.api.ok('POST', RELEASES, { build, manifest: 'app: game\nimage: game.tar' });
+
+    const { text } = await lodge.api.get(`/v2/game/manifests/${number}`);
+    assert.equal(text, readFileSync(join(layout, 'blobs', described.digest.replace(':', '/')), 'utf8'));
+    await until(async () => (await lodge.api.ok('GET', `${RELEASES}/${number}`)).state !== 'proving');
+  }
+});
+
 async function checkRanges(lodge, digest, bytes) {
   const path = `/v2/game/blobs/${digest}`;
   const size = bytes.length;

@@ -169,7 +169,8 @@ static void answer(struct call *call, const struct lookup *lookup)
     /* No reply has an ETag or a date, so no If-Range can hold. */
     bool takes_range =
         !is_head && !lookup->wants_manifest && http_header(request, "If-Range") == NULL;
-    uint64_t size_bytes = lookup->size_bytes;
+    /* An image's index may give its manifest any size. */
+    uint64_t size_bytes = lookup->document.length ?: lookup->size_bytes;
     struct byte_range range;
     enum range_verdict verdict =
         byte_range_parse(&range, takes_range ? http_header(request, "Range") : NULL, size_bytes);
