@@ -240,6 +240,9 @@ test('backup and restore refuse what would lose or mix up data', async (t) => {
 
   await assertRefused(lodge, ['restore', backup, '--data', data], /another Lodge is using/);
   const url = await lodge.databaseFor(fresh);
+  // As on a read-only mount, where an older backup cannot be given this folder.
+  fs.rmSync(join(backup, 'blobs/leases'), { recursive: true });
+  fs.symlinkSync('nowhere/leases', join(backup, 'blobs/leases'));
   await succeed(lodge, ['restore', backup, '--data', fresh, '--store', url]);
   await assertRefused(lodge, ['restore', backup, '--data', fresh, '--store', url], /a store already/);
 

@@ -42,10 +42,9 @@ bool blob_folder_open(struct blobs *blobs, const char *path, struct error *err)
     blobs->root_fd = folder_open_or_make(AT_FDCWD, path, S_IRWXU, err);
     if (blobs->root_fd < 0)
         return false;
-    /* Made now, or a backup that is run as root would make it, and for root alone. */
-    auto_close int leases_fd = folder_open_or_make(blobs->root_fd, BLOBS_LEASES, S_IRWXU, err);
-    if (leases_fd < 0)
-        return false;
+    /* Made now, or a backup that is run as root would make it, and for root alone. A folder that is
+     * only read, such as a backup's, does without. */
+    mkdirat(blobs->root_fd, BLOBS_LEASES, S_IRWXU);
     blobs->incoming_fd = folder_open_or_make(blobs->root_fd, BLOBS_INCOMING, S_IRWXU, err);
     return blobs->incoming_fd >= 0 && clear_incoming(blobs->incoming_fd, err);
 }
