@@ -48,9 +48,10 @@ bool fd_write_bulk(int fd, const void *bytes, size_t length)
     if (end < 0 || step_end <= end - (off_t)length ||
         sync_file_range(fd, 0, step_end, SYNC_FILE_RANGE_WRITE) < 0)
         return true;
-    return step_end <= BULK_IN_FLIGHT_BYTES ||
-           sync_file_range(fd, 0, step_end - BULK_IN_FLIGHT_BYTES, SYNC_FILE_RANGE_WAIT_BEFORE) ==
-               0;
+    off_t awaited_end = step_end - BULK_IN_FLIGHT_BYTES;
+    return awaited_end <= 0 ||
+           sync_file_range(fd, 0, awaited_end, SYNC_FILE_RANGE_WAIT_BEFORE) == 0 ||
+           errno == ENOSYS; /* as in gVisor */
 }
 
 ssize_t fd_read_full(int fd, void *bytes, size_t length)

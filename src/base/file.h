@@ -22,7 +22,7 @@ static inline int take_fd(int *fd)
 
 /* False, with errno set, if not all could be written. */
 bool fd_write_all(int fd, const void *bytes, size_t length);
-/* The same, for a file that may be large and is to be synced. It goes to the disk as it is written,
+/* The same, for a file that may be large and is to be synced. It waits for the disk to keep up,
  * since gigabytes that go at once hold up every other sync there, such as the store's. */
 bool fd_write_bulk(int fd, const void *bytes, size_t length);
 /* Reads until `length` bytes or the end of the file. Returns how many, or -1 with errno set. */

@@ -162,6 +162,7 @@ static bool fetch_fill(struct fetch *fetch, int root_fd, struct error *err)
     fetch->missing_count = fetch->index.chunk_count;
     chunk_map_init(&fetch->map, &fetch->index);
     chunk_io_init(&fetch->io, &fetch->index, root_fd, O_RDWR);
+    fetch->io.will_be_synced = true;
 
     bool goes_on = (!fetch->is_resumed || fetch_copy_from(fetch, &fetch->index, root_fd, err)) &&
                    fetch_copy_from_donors(fetch, err);

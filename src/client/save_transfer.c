@@ -40,8 +40,7 @@ struct client_request save_upload_request(const char *path, int fd, uint64_t siz
 
 static bool write_piece(const char *bytes, size_t length, void *context, struct error *err)
 {
-    return fd_write_bulk(*(const int *)context, bytes, length) ||
-           error_errno(err, "write the save");
+    return fd_write_all(*(const int *)context, bytes, length) || error_errno(err, "write the save");
 }
 
 static bool says_there_is_none(const struct client_reply *reply)

@@ -55,7 +55,8 @@ const char *chunk_io_read(struct chunk_io *io, const struct chunk *chunk, struct
 bool chunk_io_write(struct chunk_io *io, const struct chunk *chunk, const char *contents,
                     struct error *err)
 {
-    if (!seek_chunk(io, chunk) || !fd_write_bulk(io->file_fd, contents, chunk->size_bytes))
+    if (!seek_chunk(io, chunk) || !(io->will_be_synced ? fd_write_bulk : fd_write_all)(
+                                      io->file_fd, contents, chunk->size_bytes))
         return error_errno(err, "write %s", path_text(io->file->path).text);
     return true;
 }

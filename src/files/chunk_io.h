@@ -9,6 +9,7 @@ struct chunk_io {
     const struct index *index;
     int root_fd;
     int access;
+    bool will_be_synced; /* if its owner sets this, writes keep pace with the disk */
     const struct entry *file;
     int file_fd;
     struct buffer contents;

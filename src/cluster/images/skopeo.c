@@ -69,7 +69,7 @@ static bool decompress(const struct work *work, struct decompressor *decompresso
             return length == 0;
         if (atomic_load(client_cancelled(work->making->client)))
             return error_set(err, "it was cancelled");
-        if (fd < 0 || !fd_write_bulk(fd, bytes, (size_t)length))
+        if (fd < 0 || !fd_write_all(fd, bytes, (size_t)length))
             return error_errno(err, "write %s", path);
         size_bytes += (uint64_t)length;
     }

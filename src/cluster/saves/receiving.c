@@ -48,7 +48,7 @@ static void fail_to_write(struct receipt *receipt)
 static void on_data(struct http_request *request, const char *bytes, size_t length, void *context)
 {
     struct receipt *receipt = context;
-    if (!fd_write_bulk(receipt->fd, bytes, length))
+    if (!fd_write_all(receipt->fd, bytes, length))
         fail_to_write(receipt);
 }
 

@@ -22,7 +22,7 @@ static bool decompress(int layout_fd, struct layer_reader *reader, struct image_
     const void *bytes;
     ssize_t length;
     while ((length = layer_reader_next(reader, &bytes, err)) > 0) {
-        if (fd < 0 || !fd_write_bulk(fd, bytes, (size_t)length))
+        if (fd < 0 || !fd_write_all(fd, bytes, (size_t)length))
             return error_errno(err, "write it");
         digester_add(&digester, bytes, (size_t)length);
     }

@@ -22,7 +22,7 @@ static bool spool_body(struct exchange *exchange, int fd, struct error *err)
     for (bool is_whole = false; !is_whole; buffer_truncate(&piece, 0)) {
         if (!exchange_read(exchange, &piece, &is_whole, err))
             return false;
-        if (!fd_write_bulk(fd, piece.data, piece.length))
+        if (!fd_write_all(fd, piece.data, piece.length))
             return error_errno(err, "store the archive");
     }
     return true;

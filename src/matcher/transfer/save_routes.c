@@ -66,7 +66,7 @@ static bool receive(struct exchange *exchange, void *context, struct error *err)
             return true;
         }
         EVP_DigestUpdate(digest, piece.data, piece.length);
-        if (!fd_write_bulk(fd, piece.data, piece.length))
+        if (!fd_write_all(fd, piece.data, piece.length))
             return error_errno(err, "store the save");
     }
 
