@@ -153,8 +153,8 @@ static void report_idling(const struct site *site, size_t server_count, uint64_t
 int main(void)
 {
     size_t count = size_setting("SCALE_PROCESSES", 2000);
-    uint64_t settle_s = size_setting("SCALE_SETTLE_SECONDS", 90);
-    uint64_t idle_s = size_setting("SCALE_IDLE_SECONDS", 60);
+    uint64_t settle_s = size_setting("SCALE_SETTLE_SECONDS", 80);
+    uint64_t idle_s = size_setting("SCALE_IDLE_SECONDS", 40);
     struct site site;
     site_start(&site);
     auto_free char *keys = string_format("max_servers: %zu\nidle_timeout: never\n"

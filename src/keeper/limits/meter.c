@@ -14,7 +14,7 @@ enum {
     USAGE_EVERY_MS = 5 * SECOND_MS,
     /* Waking is most of what a look costs, and a machine may have thousands of keepers. So the
      * pause grows to this for a game that does not run at all. */
-    ASLEEP_USAGE_EVERY_MS = MINUTE_MS,
+    ASLEEP_USAGE_EVERY_MS = 20 * SECOND_MS,
     /* Looks come sooner than those only while little disk space is left to the game. */
     BUSY_MIN_PAUSE_MS = 250,
     IDLE_MIN_PAUSE_MS = SECOND_MS,
