@@ -44,6 +44,7 @@ testWithEdgegap('an app overflows to Edgegap, and moves over', async ({ lodge, e
   await lodge.deploy({ resources: { cpu: 0.5, memory: '2G' }, stop: { grace: '1s' } });
   const [version] = edgegap.apps.get('lodge').values();
   assert.deepEqual([version.req_cpu, version.req_memory], [1024, 2048]);
+  assert.equal(version.max_duration, 24 * 60, 'Edgegap itself stops it, after so many minutes');
   await until(async () => (await lodge.servers()).length === 0, 'the trial to go');
 
   const place = async (name) => {

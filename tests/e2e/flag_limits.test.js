@@ -1,6 +1,6 @@
 // The limits of the services' flags, each at its figure and one past it.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 
@@ -10,6 +10,9 @@ import { newLodge } from './lib/index.js';
 
 const loopbacks = (count) => listOf(count, (i) => `127.0.${i >> 8}.${(i & 255) || 1}`).join();
 const domainOf = (length) => `${'a.'.repeat(90).padEnd(length - '.test'.length, 'a')}.test`;
+
+/** In `a: VALUE`, the key has a byte; and it, its value and their mapping count one more each. */
+const FLEET_OVERHEAD = 4;
 
 /** Each is [flag, its least, its most, the flag's value for a number]. */
 const FLAGS = [
@@ -92,6 +95,7 @@ test('commands read the largest names and files that they take, and none larger'
     return run('cluster', ...Object.entries(all).map(([name, value]) => `--${name}=${value}`));
   };
   const deploy = (size) => run('deploy', lodge.folder('image', { 'lodge.yaml': '{app: game, dockerfile: Dockerfile}', Dockerfile: '#'.repeat(size) }));
+  const importFleet = (text) => run('init', lodge.folder('fleet'), '--from', fileOf(text.length, text));
   const stopped = /USER:PASSWORD/;
   assert.match((await rent({ 'edgegap-app': 'ab' })).text, /3 to 64/);
   assert.match((await rent({ 'edgegap-app': 'abc' })).text, stopped);
@@ -103,5 +107,21 @@ test('commands read the largest names and files that they take, and none larger'
     ['--token-file', 4 * KIB, (n) => run('context', 'add', `n${n}`, lodge.url, `--token-file=${fileOf(n, lodge.api.token)}`), /4 KiB/, /^0/],
     ['a Dockerfile', MIB, deploy, /1 MiB/, /no cluster/],
     ["a fleet's file", 8 * MIB, (n) => run('init', lodge.folder('fleet'), '--from', fileOf(n, 'a: b')), /8 MiB/, /holds no object/],
+    ["a fleet's keys and values", MIB, (n) => importFleet(`a: ${ofBytes(n - FLEET_OVERHEAD)}`), /limit of 1 MiB/, /holds no object/],
   ]);
+});
+
+test('a user keeps up to 200 contexts', async (t) => {
+  const lodge = await newLodge(t);
+  const state = lodge.folder('state', { token: 'lodge_secret' });
+  const add = (name) =>
+    lodge.cli(['context', 'add', name, lodge.url, `--token-file=${join(state, 'token')}`], { env: { XDG_STATE_HOME: state } });
+  assert.equal((await add('first')).status, 0);
+
+  const path = join(state, 'lodge/contexts/contexts.json');
+  const [first] = JSON.parse(readFileSync(path, 'utf8')).items;
+  writeFileSync(path, JSON.stringify({ items: listOf(199).map((name) => ({ ...first, name })) }));
+  assert.equal((await add('last')).status, 0);
+  assert.match((await add('more')).stderr, /200 contexts, which is the limit/);
+  assert.equal(JSON.parse(readFileSync(path, 'utf8')).items.length, 200);
 });
