@@ -187,6 +187,47 @@ static void edits_are_taken_until_2_mebibytes_wait(void **state)
     assert_contains(f.denial.err.message, "2 MiB");
 }
 
+static const struct room *open_kind(const char *app, const char *profile)
+{
+    return core_open_room(f.core, f.now, app, NULL, &(struct room_options){.profile = profile},
+                          "test", &(bool){0}, &f.denial);
+}
+
+/* Two places come free. The first goes to `game`, and it is then the turn of another app, whose
+ * room has that position in the line. */
+static bool is_served_at(uint32_t position)
+{
+    static const char text[] = "{app: other, command: ./game}";
+    core_deploy_take(f.core, f.now, manifest_parse("", text, strlen(text), &(struct error){0}),
+                     &(struct deploy){"build"}, "test", &f.denial);
+    meet_server(table_item(f.core->servers.first, struct server, by_id));
+    report(OBSERVED_GONE);
+    meet_server(open_kind("other", NULL)->server);
+    report(OBSERVED_GONE);
+    core_link_closed(f.core, f.now, LINK);
+
+    for (uint32_t i = 0; i < position; i++) {
+        auto_free char *profile = string_format("p%u", i);
+        assert_non_null(open_kind("game", profile));
+    }
+    const struct room *room = open_kind("other", NULL);
+    core_hello(f.core, f.now, LINK,
+               &(struct hello){LINK_VERSION, "box", "eu", "host", id_from_bits(1, 1), "", 2});
+    drop_batches();
+    assert_int_equal(f.core->turns.count, position + 1 - 2);
+    return room->server != NULL;
+}
+
+static void the_64th_kind_of_room_is_compared(void **state)
+{
+    assert_true(is_served_at(64));
+}
+
+static void the_65th_kind_of_room_is_not_compared(void **state)
+{
+    assert_false(is_served_at(65));
+}
+
 static void pass(int64_t span_ms)
 {
     f.now.monotonic_ms += span_ms;
@@ -277,6 +318,11 @@ static void the_rates_of_500000_callers_are_counted(void **state)
 
 int main(void)
 {
+    auto_buffer struct buffer profiles = {0};
+    buffer_append_text(&profiles, "profiles: {");
+    append_repeated(&profiles, "p@: {}, ", 65);
+    buffer_append_text(&profiles, "}");
+
     const struct CMUnitTest tests[] = {
         core_test(an_app_has_up_to_100000_pending_rooms, "max_servers: 1"),
         core_test(a_room_without_max_players_has_a_million_seats, NULL),
@@ -290,6 +336,8 @@ int main(void)
         core_test(usage_tells_1000_labels_apart_in_a_day, NULL),
         cmocka_unit_test(a_rate_allows_its_count_at_once_and_then_one_in_each_share_of_its_period),
         cmocka_unit_test(the_rates_of_500000_callers_are_counted),
+        core_test(the_64th_kind_of_room_is_compared, profiles.data),
+        core_test(the_65th_kind_of_room_is_not_compared, profiles.data),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

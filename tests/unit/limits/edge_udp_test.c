@@ -4,8 +4,11 @@
 
 #include "base/units.h"
 #include "edge/gate.h"
+#include "edge/passages.h"
 #include "edge/udp/hop_note.h"
+#include "edge/udp/meter.h"
 #include "edge/udp/udp_relay.h"
+#include "model/manifest/manifest.h"
 #include "unit/limits/stage.h"
 
 enum {
@@ -221,6 +224,68 @@ static void a_silent_flow_lasts_its_timeout(void **state)
     assert_int_equal(udp_relay_flow_count(f.relay), 0);
 }
 
+static void use_default_rules(void)
+{
+    static const char text[] = "{app: game, command: ./game, edge: only}";
+    struct manifest *manifest = manifest_parse("", text, strlen(text), &(struct error){0});
+    f.passage.route.rules = manifest->relay;
+    manifest_free(manifest);
+}
+
+static struct in6_addr address_of(size_t host)
+{
+    return (struct in6_addr){.s6_addr = {[10] = 0xff, 0xff, 127, 0, (uint8_t)host, 1}};
+}
+
+static void by_default_an_address_has_128_flows_and_a_room_4096(void **state)
+{
+    use_default_rules();
+    for (size_t host = 0; host < 4096 / 128; host++) {
+        for (int i = 0; i < 128; i++)
+            assert_int_equal(gate_enter(&f.passage, address_of(host), ENTRY_BY_ADDRESS, 0),
+                             DROP_NONE);
+        assert_int_equal(gate_enter(&f.passage, address_of(host), ENTRY_BY_ADDRESS, 0),
+                         DROP_ADDRESS_FLOWS);
+    }
+    assert_int_equal(gate_enter(&f.passage, address_of(99), ENTRY_BY_ADDRESS, 0), DROP_ROOM_FLOWS);
+    for (size_t i = 0; i < 4096; i++)
+        gate_leave(&f.passage, address_of(i / 128), 0);
+}
+
+/* So many would take long through sockets, so only the last of each address go that way. */
+static void by_default_an_address_has_20000_packets_a_second_and_a_room_500000(void **state)
+{
+    use_default_rules();
+    for (size_t host = 0; host < 500000 / 20000; host++) {
+        int fd = two_way_player_at(host);
+        struct flow *flow = list_item(f.passage.lanes[0].udp->flows.last, struct flow, in_lane);
+        for (int i = 1; i < 20000; i++)
+            assert_int_equal(meters_charge(flow), DROP_NONE);
+        assert_passes(fd, 1);
+        assert_int_equal(send_inward(fd), DROP_ADDRESS_RATE);
+    }
+    assert_int_equal(send_inward(two_way_player_at(99)), DROP_ROOM_RATE);
+}
+
+static void a_route_that_the_matcher_no_longer_lists_stays_for_an_hour(void **state)
+{
+    struct passages passages = {&(struct edge_card){.region = "eu"},
+                                .neighbours = &(struct neighbours){0}, .udp = f.relay};
+    struct room_route route = {.room = id_from_bits(1, 1), .region = "eu"};
+    passages_route_take(&passages, &route, &(struct arena){0});
+    stage_pass(DAY_MS);
+    passages_begin_list(&passages);
+    passages_end_list(&passages);
+
+    stage_pass(HOUR_MS - 1);
+    passages_tend(&passages);
+    assert_non_null(passages_find(&passages, route.room.text));
+    stage_pass(1);
+    passages_tend(&passages);
+    assert_null(passages_find(&passages, route.room.text));
+    passages_fini(&passages);
+}
+
 #define relay_test(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -233,6 +298,9 @@ int main(void)
         relay_test(flows_on_trial_leave_the_last_eighth_of_a_room),
         relay_test(the_clocks_of_edges_may_differ_by_a_minute),
         relay_test(a_silent_flow_lasts_its_timeout),
+        relay_test(by_default_an_address_has_128_flows_and_a_room_4096),
+        relay_test(by_default_an_address_has_20000_packets_a_second_and_a_room_500000),
+        relay_test(a_route_that_the_matcher_no_longer_lists_stays_for_an_hour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,7 @@
 #include "files/oci/layer_reader.h"
 #include "keeper/container/account.h"
 #include "keeper/limits/footprint.h"
+#include "matcher/images/exposed_ports.h"
 #include "unit/files/fixture.h"
 #include "unit/limits/bound.h"
 
@@ -115,6 +116,27 @@ static void a_game_may_nest_folders_256_deep(void **state)
     assert_true(is_too_deep(257));
 }
 
+static bool expose_ports(size_t count, const void *context, struct error *err)
+{
+    static const char text[] = "{app: game, image: game.tar}";
+    auto_free struct image_port *ports = memory_new(count * sizeof(*ports));
+    for (size_t i = 0; i < count; i++)
+        ports[i] = (struct image_port){(uint16_t)(7000 + i), PROTOCOL_UDP};
+    struct manifest *manifest = manifest_parse("", text, strlen(text), err);
+    assert_non_null(manifest);
+    bool is_applied = exposed_ports_apply(
+        &manifest, "", &(struct image){.ports = ports, .port_count = count}, NULL, err);
+    if (is_applied)
+        assert_int_equal(manifest->profiles[0].launch.ports.count, count);
+    manifest_free(manifest);
+    return is_applied;
+}
+
+static void an_image_exposes_up_to_16_ports(void **state)
+{
+    assert_bound(expose_ports, NULL, 16, "the limit is 16");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +144,7 @@ int main(void)
         scratch_test(a_layer_unpacks_to_up_to_64_gibibytes),
         scratch_test(an_images_user_keeps_64_further_groups),
         scratch_test(a_game_may_nest_folders_256_deep),
+        cmocka_unit_test(an_image_exposes_up_to_16_ports),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

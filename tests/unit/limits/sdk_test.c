@@ -1,4 +1,7 @@
 /* The limits of docs/sdk-c.md. The keeper answers nothing that it is not told to. */
+#include <errno.h>
+#include <sys/socket.h>
+
 #include "base/units.h"
 #include "unit/sdk/mock.h"
 #include "unit/test.h"
@@ -68,6 +71,96 @@ static void a_reply_has_up_to_256_mebibytes(void **state)
     assert_contains(buffer_text(&mock->events), "refused 5 bad_reply\n");
 }
 
+/* While it is on, it stands in for the kernel, whose buffers would end a poll before the SDK does.
+ */
+static struct wire {
+    bool is_on;
+    int ticket_fd;
+    size_t label_count;
+    struct buffer unread; /* on ticket_fd */
+} wire;
+
+/* The linker puts these in place of send and recv. */
+ssize_t wire_send(int fd, const void *bytes, size_t length, int flags) __asm__("__wrap_send");
+ssize_t wire_receive(int fd, void *bytes, size_t length, int flags) __asm__("__wrap_recv");
+
+ssize_t wire_send(int fd, const void *bytes, size_t length, int flags)
+{
+    if (!wire.is_on)
+        return sendto(fd, bytes, length, flags, NULL, 0);
+    wire.label_count += memmem(bytes, length, "/labels", strlen("/labels")) != NULL;
+    if (memmem(bytes, length, "/tickets", strlen("/tickets")) != NULL)
+        wire.ticket_fd = fd;
+    return (ssize_t)length;
+}
+
+ssize_t wire_receive(int fd, void *bytes, size_t length, int flags)
+{
+    if (!wire.is_on)
+        return recvfrom(fd, bytes, length, flags, NULL, NULL);
+    if (fd != wire.ticket_fd || wire.unread.length == 0) {
+        errno = EAGAIN;
+        return -1;
+    }
+    length = MIN(length, wire.unread.length);
+    memcpy(bytes, wire.unread.data, length);
+    buffer_consume(&wire.unread, length);
+    return (ssize_t)length;
+}
+
+static void count_event(const struct lodge_event *event, void *count)
+{
+    assert_int_equal(event->type, LODGE_TICKET_REFUSED);
+    assert_string_equal(event->code, "expired");
+    ++*(int *)count;
+}
+
+static int count_polls_to_send(size_t call_count)
+{
+    wire = (struct wire){.is_on = true};
+    struct lodge *lodge = lodge_open();
+    for (size_t i = 0; i < call_count; i++)
+        assert_true(lodge_set_label(lodge, NULL, "a", "b"));
+    int poll_count = 0;
+    for (; wire.label_count < call_count && poll_count < 10; poll_count++)
+        lodge_poll(lodge, count_event, &(int){0});
+    lodge_close(lodge);
+    wire.is_on = false;
+    return poll_count;
+}
+
+static void a_poll_sends_256_calls(void **state)
+{
+    assert_int_equal(count_polls_to_send(256), 1);
+    assert_int_equal(count_polls_to_send(257), 2);
+}
+
+static int count_polls_to_read(size_t size_bytes)
+{
+    wire = (struct wire){.is_on = true};
+    struct lodge *lodge = lodge_open();
+    int event_count = 0;
+    lodge_check_ticket(lodge, NULL, "ticket", 5);
+    lodge_poll(lodge, count_event, &event_count);
+
+    size_t body_bytes = size_bytes - strlen("HTTP/1.1 403 X\r\nContent-Length: 123456\r\n\r\n");
+    buffer_format(&wire.unread, "HTTP/1.1 403 X\r\nContent-Length: %zu\r\n\r\n%*s", body_bytes,
+                  (int)body_bytes, "{\"error\": {\"code\": \"expired\", \"message\": \"\"}}");
+    int poll_count = 0;
+    for (; event_count == 0 && poll_count < 10; poll_count++)
+        lodge_poll(lodge, count_event, &event_count);
+    lodge_close(lodge);
+    buffer_fini(&wire.unread);
+    wire.is_on = false;
+    return poll_count;
+}
+
+static void a_poll_reads_256_kibibytes(void **state)
+{
+    assert_int_equal(count_polls_to_read(256 * KIB), 1);
+    assert_int_equal(count_polls_to_read(256 * KIB + 1), 2);
+}
+
 #define sdk_test(name) cmocka_unit_test_setup_teardown(name, mock_set_up, mock_tear_down)
 
 int main(void)
@@ -77,6 +170,8 @@ int main(void)
         sdk_test(unanswered_calls_have_up_to_8_mebibytes),
         sdk_test(unanswered_saves_have_up_to_250_mebibytes),
         sdk_test(a_reply_has_up_to_256_mebibytes),
+        sdk_test(a_poll_sends_256_calls),
+        sdk_test(a_poll_reads_256_kibibytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

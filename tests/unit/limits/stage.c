@@ -16,7 +16,7 @@ enum {
 };
 
 struct stage stage;
-static int64_t now_ms = DAY_MS;
+static _Atomic int64_t now_ms = DAY_MS;
 
 /* In place of the C library's, for libuv too. */
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
@@ -24,7 +24,8 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 {
     if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_COARSE)
         return (int)syscall(SYS_clock_gettime, clock, time);
-    *time = (struct timespec){now_ms / SECOND_MS, now_ms % SECOND_MS * NANOSECONDS_PER_MS};
+    int64_t at_ms = now_ms;
+    *time = (struct timespec){at_ms / SECOND_MS, at_ms % SECOND_MS * NANOSECONDS_PER_MS};
     return 0;
 }
 
