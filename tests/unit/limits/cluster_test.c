@@ -232,7 +232,7 @@ static void assert_pull_fails(int64_t span_ms, const char *ending, const char *f
 static void making_an_image_may_take_two_hours(void **state)
 {
     assert_pull_fails(2 * HOUR_MS - 1, "exit 3", "failed with status 3");
-    assert_pull_fails(2 * HOUR_MS, "exec sleep 3600", "longer than the limit of 2");
+    assert_pull_fails(2 * HOUR_MS, "exec sleep 30", "longer than the limit of 2");
 }
 
 static struct provider *open_provider(const struct provider_options *options, struct error *err)
