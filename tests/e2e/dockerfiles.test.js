@@ -5,7 +5,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 import { baseLayer, programLayer, testWithImages, writeImage } from './lib/images.js';
-import { ask, newLodge, PUPPET, puppetEnv, run, startLodge, until } from './lib/index.js';
+import { ask, newLodge, parentOf, PUPPET, puppetEnv, run, startLodge, until } from './lib/index.js';
 import { skopeo, startRegistry } from './lib/registry.js';
 
 const BASE = 'FROM scratch\nADD base.tar puppet.tar /\n';
@@ -169,6 +169,17 @@ testWithImages('a build ends with its deploy, or with its cluster, and leaves no
   assert.ok(!readFileSync('/proc/self/mounts', 'utf8').includes(lodge.dir));
   await cluster.start();
   assert.deepEqual(readdirSync(join(cluster.dataDir, 'images')), ['apps']);
+
+  // Without the chance to tidy up after itself.
+  await until(() => lodge.isConnected(cluster.name));
+  await begin();
+  const [step] = readdirSync(join(job, 'steps'));
+  const cgroups = Object.values(JSON.parse(readFileSync(join(job, 'steps', step, 'state.json'))).cgroup_paths);
+  assert.ok(cgroups.some(existsSync));
+  const first = lodge.processes().find(({ name, pid }) => name === 'buildah' && parentOf(pid) === cluster.pid);
+  process.kill(first.pid, 'SIGKILL');
+  await until(() => !existsSync(job), 'the job to end');
+  assert.deepEqual(cgroups.filter(existsSync), []);
 });
 
 testWithImages('with no cluster that can build, the deploy says what one needs', async (t) => {

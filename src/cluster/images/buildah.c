@@ -73,11 +73,13 @@ bool work_build(struct work *work, struct error *err)
             work_say(work, err->message);
     }
 
+    const char *records =
+        arena_format(arena, "--runtime-flag=root=%s/" STEPS_FOLDER, workshop->job_path);
     /* Docker's format, since in OCI's it would ignore SHELL. */
     const char *const *steps =
         WORDS("build", "--layers", "--force-rm", "--format=docker", "--network=host", "--pull",
               "--identity-label=false", "--authfile", AUTH_FILE, "--signature-policy", POLICY_FILE,
-              "--tag", BUILT_TAG, "--file", copy);
+              "--tag", BUILT_TAG, "--file", copy, records);
     if (!work_run_aloud(
             work, prepare_buildah(work, steps, job->build_arg_count, workshop->context_path), err))
         return strstr(err->message, "STEP \"RUN") == NULL && work_explain_pull(work, err);

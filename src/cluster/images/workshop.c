@@ -12,6 +12,7 @@
 #include "base/json_writer.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/tool.h"
 #include "base/tree.h"
 #include "files/oci/reference.h"
 #include "files/path.h"
@@ -24,6 +25,7 @@
 
 enum {
     CACHE_MAX_AGE_MS = 7 * DAY_MS,
+    DELETE_STEP_MS = 10 * SECOND_MS,
 };
 
 static void remove_or_warn(int dir_fd, const char *path)
@@ -31,6 +33,31 @@ static void remove_or_warn(int dir_fd, const char *path)
     struct error err;
     if (!tree_remove(dir_fd, path, &err))
         log_warning("tidy up after an image job: %s", err.message);
+}
+
+static void warn_of_line(const char *line, void *context)
+{
+    log_warning("tidy up after an image job: %s", line);
+}
+
+/* A buildah that is killed leaves its step's cgroups, which only the runtime's record leads to. */
+static void remove_job(const char *job_path)
+{
+    auto_free char *steps_path = string_format("%s/" STEPS_FOLDER, job_path);
+    auto_closedir DIR *steps = folder_list(AT_FDCWD, steps_path);
+    for (struct dirent *step; steps != NULL && (step = folder_next(steps)) != NULL;) {
+        struct tool_run run = {
+            .arguments = (const char *[]){"runc", "--root", steps_path, "delete", "--force",
+                                          step->d_name, NULL},
+            .folder = job_path,
+            .cancelled = &(atomic_bool){false},
+            .deadline_ms = clock_monotonic_ms() + DELETE_STEP_MS,
+            .on_line = warn_of_line,
+        };
+        struct error ignored;
+        tool_run(&run, &ignored);
+    }
+    remove_or_warn(AT_FDCWD, job_path);
 }
 
 /* An app's folder is not written to after its first job, so its time is that of the cache's start.
@@ -53,7 +80,7 @@ void workshop_tidy(const char *data_path)
 {
     auto_free char *job_path = string_format("%s/" JOB_FOLDER, data_path);
     auto_free char *apps_path = string_format("%s/" APPS_FOLDER, data_path);
-    remove_or_warn(AT_FDCWD, job_path);
+    remove_job(job_path);
     drop_caches(apps_path);
 }
 
@@ -83,7 +110,7 @@ bool workshop_init(struct workshop *workshop, const char *data_path, const struc
 
 void workshop_fini(struct workshop *workshop)
 {
-    remove_or_warn(AT_FDCWD, workshop->job_path);
+    remove_job(workshop->job_path);
     arena_fini(&workshop->arena);
 }
 

@@ -13,6 +13,7 @@
 #define AUTH_FILE "auth.json"
 #define POLICY_FILE "policy.json"
 #define TRUSTING_POLICY_FILE "trusting.json" /* for sources that no Dockerfile chose */
+#define STEPS_FOLDER "steps"                 /* the container runtime's records */
 
 struct workshop {
     struct arena arena;
