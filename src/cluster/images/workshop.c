@@ -43,6 +43,7 @@ static void warn_of_line(const char *line, void *context)
 /* A buildah that is killed leaves its step's cgroups, which only the runtime's record leads to. */
 static void remove_job(const char *job_path)
 {
+    atomic_bool never = false;
     auto_free char *steps_path = string_format("%s/" STEPS_FOLDER, job_path);
     auto_closedir DIR *steps = folder_list(AT_FDCWD, steps_path);
     for (struct dirent *step; steps != NULL && (step = folder_next(steps)) != NULL;) {
@@ -50,7 +51,7 @@ static void remove_job(const char *job_path)
             .arguments = (const char *[]){"runc", "--root", steps_path, "delete", "--force",
                                           step->d_name, NULL},
             .folder = job_path,
-            .cancelled = &(atomic_bool){false},
+            .cancelled = &never,
             .deadline_ms = clock_monotonic_ms() + DELETE_STEP_MS,
             .on_line = warn_of_line,
         };
